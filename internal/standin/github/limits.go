@@ -1,0 +1,98 @@
+package github
+
+import (
+	"cmp"
+	"net/http"
+	"strconv"
+	"time"
+)
+
+const (
+	hourlyQuota    = 5000
+	anonymousQuota = 60
+	limitDocs      = docsRoot + "/overview/rate-limits-for-the-rest-api"
+)
+
+// Limit is a rate limit to impose.
+type Limit struct {
+	Status    int // 403 (the default) or 429
+	Secondary bool
+	Until     time.Time
+}
+
+// Usage counts what the API has been asked to do.
+type Usage struct {
+	Requests     int // all of them
+	Charged      int // taken from the quota: not 304, 401 or refused by a limit
+	WhileLimited int // refused by a limit, the first refusal included
+	// Writes that succeeded.
+	NewComments, Edits, Statuses int
+}
+
+type quota struct {
+	remaining int
+	reset     time.Time
+	status    int // of a primary refusal in this window; 0 means 403
+	secondary Limit
+}
+
+// Limit refuses every request, conditional ones too, until l.Until. A primary
+// limit uses up the quota and renews it then; a secondary one leaves it alone.
+func (s *Server) Limit(l Limit) {
+	s.mu.Lock()
+	defer s.unlock()
+	if l.Secondary {
+		s.quota.secondary = l
+		return
+	}
+	s.quota.remaining, s.quota.reset, s.quota.status = 0, l.Until, l.Status
+}
+
+// SetRemaining sets what is left of this hour's quota.
+func (s *Server) SetRemaining(n int) {
+	s.mu.Lock()
+	defer s.unlock()
+	s.quota.renew(s.opts.Now())
+	s.quota.remaining = max(n, 0)
+}
+
+// Usage returns the counts since New.
+func (s *Server) Usage() Usage {
+	s.mu.Lock()
+	defer s.unlock()
+	return s.usage
+}
+
+func (q *quota) renew(now time.Time) {
+	if !now.Before(q.reset) {
+		q.remaining, q.reset, q.status = hourlyQuota, now.Truncate(time.Second).Add(time.Hour), 0
+	}
+}
+
+// refuse returns the answer of the limit in force, if there is one.
+func (q *quota) refuse(now time.Time, h http.Header) (answer, bool) {
+	switch {
+	case now.Before(q.secondary.Until):
+		// Rounded up, so that a client that obeys never comes too early.
+		wait := (q.secondary.Until.Sub(now) + time.Second - 1) / time.Second
+		h.Set("Retry-After", strconv.FormatInt(int64(wait), 10))
+		return answer{status: cmp.Or(q.secondary.Status, http.StatusForbidden), body: errorJSON{
+			Message: "You have exceeded a secondary rate limit. Please wait a few minutes before you try again.",
+			Docs:    limitDocs + "#about-secondary-rate-limits",
+		}}, true
+	case q.remaining == 0:
+		return answer{status: cmp.Or(q.status, http.StatusForbidden), body: errorJSON{
+			Message: "API rate limit exceeded for user.",
+			Docs:    limitDocs,
+		}}, true
+	}
+	return answer{}, false
+}
+
+func setQuotaHeaders(h http.Header, limit, remaining int, reset time.Time) {
+	h.Set("X-RateLimit-Limit", strconv.Itoa(limit))
+	h.Set("X-RateLimit-Remaining", strconv.Itoa(remaining))
+	h.Set("X-RateLimit-Used", strconv.Itoa(max(limit-remaining, 0)))
+	h.Set("X-RateLimit-Reset", strconv.FormatInt(reset.Add(time.Second-1).Unix(), 10)) // rounded up
+	h.Set("X-RateLimit-Resource", "core")
+}

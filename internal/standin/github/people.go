@@ -1,0 +1,97 @@
+package github
+
+import (
+	"cmp"
+	"net/http"
+	"strings"
+)
+
+type membership struct{ team, login string }
+
+// SetPermission gives login a role: read (the default, as on a public
+// repository), triage, write, maintain or admin. Roles are reported but not
+// enforced: the token's account may always write.
+func (s *Server) SetPermission(login, role string) {
+	s.mu.Lock()
+	defer s.unlock()
+	s.account(login)
+	s.roles[fold(login)] = role
+}
+
+// SetMembership makes login an "active" or "pending" member of team, given as
+// "org/slug". An empty state removes the membership.
+func (s *Server) SetMembership(team, login, state string) {
+	s.mu.Lock()
+	defer s.unlock()
+	s.memberships[membership{fold(team), fold(login)}] = state
+}
+
+// account creates a user on first mention and keeps that spelling.
+func (s *Server) account(login string) *userJSON {
+	u := s.accounts[fold(login)]
+	if u == nil {
+		u = newUserJSON(s.nextID(), login)
+		s.accounts[fold(login)] = u
+	}
+	return u
+}
+
+func (s *Server) getUser(*http.Request) answer {
+	return ok(struct {
+		*userJSON
+		stamps
+		ViewType    string  `json:"user_view_type"`
+		Name        *string `json:"name"`
+		Bio         *string `json:"bio"`
+		Blog        *string `json:"blog"`
+		Company     *string `json:"company"`
+		Email       *string `json:"email"`
+		Location    *string `json:"location"`
+		Hireable    *bool   `json:"hireable"`
+		Followers   int     `json:"followers"`
+		Following   int     `json:"following"`
+		PublicGists int     `json:"public_gists"`
+		PublicRepos int     `json:"public_repos"`
+	}{userJSON: s.account(s.opts.Login), stamps: stampsAt(s.started), ViewType: "public"})
+}
+
+func (s *Server) getPermission(r *http.Request) answer {
+	login := r.PathValue("login")
+	role := cmp.Or(s.roles[fold(login)], "read")
+	permission := role
+	switch role {
+	case "maintain":
+		permission = "write"
+	case "triage":
+		permission = "read"
+	}
+	type collaborator struct {
+		*userJSON
+		RoleName string `json:"role_name"`
+	}
+	return ok(struct {
+		Permission string       `json:"permission"`
+		RoleName   string       `json:"role_name"`
+		User       collaborator `json:"user"`
+	}{permission, role, collaborator{s.account(login), role}})
+}
+
+func (s *Server) getMembership(r *http.Request) answer {
+	team := r.PathValue("org") + "/" + r.PathValue("slug")
+	state := s.memberships[membership{fold(team), fold(r.PathValue("login"))}]
+	if state == "" {
+		return notFound()
+	}
+	return ok(struct {
+		URL   string `json:"url"`
+		Role  string `json:"role"`
+		State string `json:"state"`
+	}{apiRoot + r.URL.EscapedPath(), "member", state})
+}
+
+func accountType(login string) string {
+	if strings.HasSuffix(login, "[bot]") {
+		return "Bot"
+	}
+	return "User"
+}
