@@ -1,0 +1,153 @@
+package jenkins
+
+import (
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// Job holds the settings of a job, which is a pipeline unless Freestyle is set.
+type Job struct {
+	Freestyle bool
+	Disabled  bool
+	// NoBuild and NoCancel take those permissions away from Options.User.
+	NoBuild, NoCancel bool
+	// Vetoed makes a plugin refuse every request for a build.
+	Vetoed     bool
+	Parameters []Parameter
+	// IgnoresStop and IgnoresTerm make builds hang on after that signal.
+	IgnoresStop, IgnoresTerm bool
+}
+
+// A node is a folder, a multibranch project or a job.
+type node struct {
+	name   string
+	parent *node
+
+	children map[string]*node // nil for a job
+	project  *project         // set for a multibranch project
+
+	settings   Job
+	builds     []*run // those not deleted, oldest first
+	lastNumber int
+
+	// For the jobs of a multibranch project.
+	closed        bool    // the last scan no longer found the ref
+	scheduledHead *string // what a scan last scheduled; other builds do not count
+}
+
+func (n *node) isJob() bool { return n.children == nil }
+
+func (n *node) isBranch() bool { return n.parent != nil && n.parent.project != nil }
+
+func (n *node) buildable() bool {
+	if n.isBranch() && (n.closed || n.parent.project.settings.Disabled) {
+		return false
+	}
+	return !n.settings.Disabled
+}
+
+func (n *node) fullName() string {
+	if n.parent == nil || n.parent.parent == nil {
+		return n.name
+	}
+	return n.parent.fullName() + "/" + n.name
+}
+
+// url is relative to the root URL. Escaping a branch's already encoded name
+// is what doubles the encoding.
+func (n *node) url() string {
+	if n.parent == nil {
+		return ""
+	}
+	return n.parent.url() + "job/" + url.PathEscape(n.name) + "/"
+}
+
+func (n *node) sortedChildren() []*node {
+	return slices.SortedFunc(maps.Values(n.children), func(a, b *node) int {
+		return strings.Compare(a.name, b.name)
+	})
+}
+
+func (n *node) within(ancestor *node) bool {
+	return n == ancestor || n.parent != nil && n.parent.within(ancestor)
+}
+
+// build returns nil for a build that does not exist or was deleted.
+func (n *node) build(number int) *run {
+	i, ok := slices.BinarySearchFunc(n.builds, number, func(r *run, number int) int {
+		return r.number - number
+	})
+	if !ok {
+		return nil
+	}
+	return n.builds[i]
+}
+
+// child returns the named child, making a job of that name if there is none.
+func (n *node) child(name string) *node {
+	if n.children == nil {
+		n.children = map[string]*node{}
+	}
+	if n.children[name] == nil {
+		n.children[name] = &node{name: name, parent: n}
+	}
+	return n.children[name]
+}
+
+func (s *Server) create(path string) *node {
+	n := s.root
+	for name := range strings.SplitSeq(path, "/") {
+		n = n.child(name)
+	}
+	return n
+}
+
+func (s *Server) find(path string) *node {
+	n := s.root
+	for name := range strings.SplitSeq(path, "/") {
+		if n = n.children[name]; n == nil {
+			return nil
+		}
+	}
+	return n
+}
+
+func (s *Server) findBuild(job string, number int) *run {
+	if n := s.find(job); n != nil {
+		return n.build(number)
+	}
+	return nil
+}
+
+// SetJob creates the job at a path such as "folder/sub/name", with its
+// folders, or changes its settings and keeps its builds. Under a multibranch
+// project it does so for a branch's job.
+func (s *Server) SetJob(path string, j Job) {
+	defer s.enter()()
+	n := s.create(path)
+	j.Parameters = cloneParameters(j.Parameters)
+	n.settings = j
+	if j.Disabled {
+		s.cancelWhere(func(it *queueItem) bool { return it.task == n && it.kind == buildRequest })
+	}
+}
+
+// DeleteJob removes a job, folder or project. As in Jenkins, that cancels
+// what it has queued and aborts what it has running.
+func (s *Server) DeleteJob(path string) {
+	defer s.enter()()
+	n := s.find(path)
+	if n == nil {
+		return
+	}
+	for _, r := range slices.Clone(s.running) {
+		if r.job.within(n) {
+			s.finish(r, aborted)
+		}
+	}
+	s.cancelWhere(func(it *queueItem) bool { return it.task.within(n) })
+	s.scans = slices.DeleteFunc(s.scans, func(p *node) bool { return p.within(n) })
+	delete(n.parent.children, n.name)
+}
