@@ -1,0 +1,151 @@
+// Package commands finds the commands in a comment. It knows Markdown and the
+// grammar, but neither people nor jobs: who may, and what a list stands for,
+// are decided elsewhere.
+package commands
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Limits on one comment.
+const (
+	MaxBytes    = 4 * 65536 // GitHub's longest comment, in its widest characters
+	MaxCommands = 50
+	MaxWords    = 1000 // in all its lists together
+	MaxNesting  = 100  // quotes and lists within each other, on one line
+)
+
+// Verb says what a command asks for.
+type Verb string
+
+// The verbs. They are stored, so their values never change.
+const (
+	Run      Verb = "run"
+	Cancel   Verb = "cancel"
+	Help     Verb = "help"
+	OK       Verb = "ok"
+	Hold     Verb = "hold"
+	Unhold   Verb = "unhold"
+	Override Verb = "override"
+	Merge    Verb = "merge"
+)
+
+// Command is one request, to any name.
+type Command struct {
+	To        string   `json:"to"` // the name after the "@", in lower case
+	Verb      Verb     `json:"verb"`
+	Words     []string `json:"words,omitempty"`
+	Bracketed bool     `json:"bracketed,omitempty"`
+	// Excess names the limit that the comment is over. Such a command is
+	// answered and not obeyed.
+	Excess string `json:"excess,omitempty"`
+}
+
+const gap = `[\t\p{Zs}]`
+
+// opening matches a mention and its verb. What must not come before the "@" is
+// what makes it an e-mail address or a URL; endsWord checks what follows.
+var opening = regexp.MustCompile(`(?i)(?:^|[^a-z0-9/@\\])([*_]*)@([a-z0-9][\w-]*?)(?:\[bot\])?([*_]*)` +
+	`(?:[:,，：]` + gap + `*|` + gap + `+)(?:please` + gap + `+)?` +
+	`(run|re-?run|cancel|help|ok|hold|unhold|override|merge)`)
+
+// Parse returns the commands in the commenter's own prose, in order, whoever
+// they address.
+func Parse(body string) []Command {
+	if !strings.Contains(body, "@") || !opening.MatchString(body) {
+		return nil
+	}
+	body = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "", "\u200b", "").Replace(body)
+	if excess := tooLarge(body); excess != "" {
+		return refuse(scan(document{source: body, prose: body}), excess)
+	}
+	commands := scan(read(body))
+	words := 0
+	for _, c := range commands {
+		words += len(c.Words)
+	}
+	switch {
+	case len(commands) > MaxCommands:
+		return refuse(commands, fmt.Sprintf("%d commands", MaxCommands))
+	case words > MaxWords:
+		return refuse(commands, fmt.Sprintf("%d words in its lists", MaxWords))
+	}
+	return commands
+}
+
+// For keeps the commands that address one of the names.
+func For(commands []Command, names ...string) []Command {
+	return slices.DeleteFunc(slices.Clone(commands), func(c Command) bool {
+		return !slices.ContainsFunc(names, func(name string) bool {
+			return strings.EqualFold(strings.TrimSuffix(name, "[bot]"), c.To)
+		})
+	})
+}
+
+func scan(doc document) []Command {
+	var commands []Command
+	matches := opening.FindAllStringSubmatchIndex(doc.prose, -1)
+	for i, m := range matches {
+		group := func(n int) string { return doc.prose[m[2*n]:m[2*n+1]] }
+		end := len(doc.source)
+		if i+1 < len(matches) {
+			end = matches[i+1][2]
+		}
+		rest := doc.source[m[1]:end]
+		if !endsWord(rest) {
+			continue
+		}
+		c := Command{To: strings.ToLower(group(2)), Verb: Verb(strings.ToLower(group(4)))}
+		if strings.HasSuffix(string(c.Verb), "run") {
+			c.Verb = Run
+		}
+		if emphasis := group(1); emphasis != "" && group(3) == "" {
+			rest = withoutClosing(rest, emphasis)
+		}
+		c.arguments(rest)
+		commands = append(commands, c)
+	}
+	return commands
+}
+
+var wordGoesOn = regexp.MustCompile(`^(?:[\pL\pN]|[-_'’][\pL\pN])`)
+
+func endsWord(rest string) bool { return !wordGoesOn.MatchString(rest) }
+
+// withoutClosing drops the emphasis that closes "**@bot run ci edge**".
+func withoutClosing(rest, emphasis string) string {
+	line, _, _ := strings.Cut(rest, "\n")
+	if end := strings.LastIndex(line, emphasis); end >= 0 && !strings.Contains(line[end:], "]") {
+		return line[:end]
+	}
+	return rest
+}
+
+// refuse leaves one command for each name addressed, to carry the refusal.
+func refuse(commands []Command, excess string) []Command {
+	var refused []Command
+	seen := map[string]bool{}
+	for _, c := range commands {
+		if !seen[c.To] {
+			seen[c.To] = true
+			refused = append(refused, Command{To: c.To, Verb: c.Verb, Excess: excess})
+		}
+	}
+	return refused
+}
+
+var tooDeep = regexp.MustCompile(fmt.Sprintf(`(?m)^(?:[ \t]*(?:>|[-+*][ \t]|\d+[.)][ \t])){%d}`, MaxNesting+1))
+
+// tooLarge names a limit that keeps the comment from the Markdown parser.
+func tooLarge(body string) string {
+	switch {
+	case len(body) > MaxBytes:
+		return fmt.Sprintf("%d bytes", MaxBytes)
+	case tooDeep.MatchString(body):
+		return fmt.Sprintf("%d levels of nesting", MaxNesting)
+	}
+	return ""
+}

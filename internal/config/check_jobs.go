@@ -1,0 +1,147 @@
+package config
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"ci-bot/internal/names"
+)
+
+// listWords have a meaning of their own in a command's list.
+var listWords = []string{"all", "failed", "ci"}
+
+func (r *reader) axes(p *Project) {
+	axes := namespace{}
+	for i := range p.Axes {
+		axis := &p.Axes[i]
+		r.name("axis", &axis.Key, axes)
+		if slices.Contains(placeholders, axis.Key) || slices.Contains(standardParameters, AxisParameter(axis.Key)) {
+			r.fault(at(&axis.Key), "axis %q has the name of a placeholder or parameter that ci-bot sets; rename it", axis.Key)
+		}
+		if len(axis.Value) == 0 {
+			r.fault(at(&axis.Value), "axis %q has no values", axis.Key)
+		}
+		values := namespace{}
+		for j := range axis.Value {
+			r.name("value", &axis.Value[j].Key, values)
+			r.flags(&axis.Value[j].Value.Flags)
+		}
+	}
+}
+
+func (r *reader) jobs(p *Project) {
+	if len(p.Jobs) == 0 {
+		r.fault(at(&p.Jobs, &p.Spec, p), "spec.jobs needs at least one job")
+	}
+	taken := namespace{}
+	variants := 0
+	for i := range p.Jobs {
+		job := &p.Jobs[i]
+		switch {
+		case job.Name == "":
+			r.fault(at(&job.Name, job), "a job needs a name")
+		case slices.Contains(listWords, names.Fold(job.Name)):
+			r.fault(at(&job.Name), "%q is a word of the run command, so it cannot name a job", job.Name)
+		default:
+			r.name("job", &job.Name, taken)
+		}
+		r.flags(&job.Flags)
+		sound := r.matrix(p, job)
+		if variants += p.count(job); variants > MaxVariants {
+			r.fault(at(&job.Matrix, job), "with job %q the project is over the limit of %d variants (counted before exclude)", job.Name, MaxVariants)
+			return
+		}
+		r.destination(p, job)
+		if sound {
+			r.variants(p, job)
+		}
+	}
+	r.needs(p)
+}
+
+// matrix reports whether the job's matrix and exclude name only what exists.
+func (r *reader) matrix(p *Project, job *Job) (sound bool) {
+	before, sound := len(r.faults), true
+	for i := range job.Matrix {
+		row := &job.Matrix[i]
+		sound = sound && !r.broken[&row.Value]
+		axis, ok := p.Axes.Get(row.Key)
+		if !ok {
+			r.fault(at(&row.Key), "unknown axis %q%s", row.Key, suggest(row.Key, p.Axes.Keys()))
+			continue
+		}
+		seen := map[string]bool{}
+		for j := range row.Value {
+			if value := &row.Value[j]; seen[*value] {
+				r.fault(at(value), "value %q is listed twice", *value)
+			} else {
+				seen[*value] = true
+				r.axisValue(row.Key, axis, value)
+			}
+		}
+	}
+	for i := range job.Exclude {
+		if len(job.Exclude[i]) == 0 {
+			r.fault(at(&job.Exclude[i]), "an empty entry would exclude every variant")
+		}
+		for j := range job.Exclude[i] {
+			entry := &job.Exclude[i][j]
+			if _, ok := job.Matrix.Get(entry.Key); !ok {
+				r.fault(at(&entry.Key), "axis %q is not in this job's matrix%s", entry.Key, suggest(entry.Key, job.Matrix.Keys()))
+			} else if axis, ok := p.Axes.Get(entry.Key); ok {
+				r.axisValue(entry.Key, axis, &entry.Value)
+			}
+		}
+	}
+	return sound && len(r.faults) == before
+}
+
+func (r *reader) axisValue(name string, axis Map[AxisValue], value *string) {
+	if _, ok := axis.Get(*value); !ok {
+		r.fault(at(value), "axis %q has no value %q%s", name, *value, suggest(*value, axis.Keys()))
+	}
+}
+
+func (r *reader) variants(p *Project, job *Job) {
+	combinations := p.Combinations(job)
+	if len(combinations) == 0 {
+		r.fault(at(&job.Matrix), "job %q has no variant: its matrix is empty, or only and exclude leave nothing of it", job.Name)
+	}
+	for _, values := range combinations {
+		status := p.StatusPrefix + "/" + VariantName(job, values)
+		if strings.EqualFold(status, GateStatus) || len(status) > maxStatusName {
+			r.fault(at(&job.Name), "the status %q must differ from the gate's, and have at most %d characters", status, maxStatusName)
+			return
+		}
+	}
+}
+
+func (r *reader) needs(p *Project) {
+	jobs := map[string]*Job{}
+	for i := range p.Jobs {
+		jobs[p.Jobs[i].Name] = &p.Jobs[i]
+	}
+	known := slices.Sorted(maps.Keys(jobs))
+	done := map[*Job]bool{}
+	var visit func(job *Job, trail []string)
+	visit = func(job *Job, trail []string) {
+		if done[job] {
+			return
+		}
+		trail = append(trail, job.Name)
+		for i, need := range job.Needs {
+			if start := slices.Index(trail, need); start >= 0 {
+				r.fault(at(&job.Needs[i]), "needs form a cycle: %s -> %s", strings.Join(trail[start:], " -> "), need)
+			} else if needed := jobs[need]; needed == nil {
+				r.fault(at(&job.Needs[i]), "unknown job %q%s", need, suggest(need, known))
+			} else {
+				visit(needed, trail)
+			}
+		}
+		done[job] = true
+	}
+	for i := range p.Jobs {
+		visit(&p.Jobs[i], nil)
+	}
+}

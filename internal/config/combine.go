@@ -1,0 +1,69 @@
+package config
+
+import (
+	"slices"
+	"strings"
+
+	"ci-bot/internal/names"
+)
+
+// Combinations lists a job's axis values, one Map for each variant, after only
+// and exclude. A job with no matrix has one, which is empty.
+func (p *Project) Combinations(job *Job) []Map[string] {
+	if p.count(job) == 0 {
+		return nil
+	}
+	combinations := []Map[string]{nil}
+	for _, row := range job.Matrix {
+		values := p.offered(job, row)
+		var longer []Map[string]
+		for _, combination := range combinations {
+			for _, value := range values {
+				longer = append(longer, append(slices.Clip(combination), Entry[string]{row.Key, value}))
+			}
+		}
+		combinations = longer
+	}
+	return slices.DeleteFunc(combinations, func(combination Map[string]) bool {
+		return slices.ContainsFunc(job.Exclude, func(excluded Map[string]) bool { return includes(combination, excluded) })
+	})
+}
+
+// VariantName names the variant of job that has these axis values.
+func VariantName(job *Job, values Map[string]) string {
+	parts := []string{job.Name}
+	for _, entry := range values {
+		parts = append(parts, entry.Value)
+	}
+	return strings.Join(parts, "/")
+}
+
+// count is the size of a job's matrix before exclude, or any number over the limit.
+func (p *Project) count(job *Job) int {
+	count := 1
+	for _, row := range job.Matrix {
+		count = min(count*len(p.offered(job, row)), MaxVariants+1)
+	}
+	return count
+}
+
+// offered is a matrix row less the values whose "only" the job does not meet.
+func (p *Project) offered(job *Job, row Entry[[]string]) []string {
+	axis, _ := p.Axes.Get(row.Key)
+	barred := map[string]bool{}
+	for _, value := range axis {
+		barred[value.Key] = !includes(job.Labels, value.Value.Only)
+	}
+	return slices.DeleteFunc(slices.Clone(row.Value), func(value string) bool { return barred[value] })
+}
+
+func includes(all, part Map[string]) bool {
+	for _, want := range part {
+		if !slices.ContainsFunc(all, func(have Entry[string]) bool {
+			return names.Fold(have.Key) == names.Fold(want.Key) && names.Fold(have.Value) == names.Fold(want.Value)
+		}) {
+			return false
+		}
+	}
+	return true
+}

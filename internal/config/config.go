@@ -1,0 +1,119 @@
+// Package config turns YAML into checked projects.
+//
+// A project that Parse or Load returns has its defaults filled in and no
+// faults: every name that it uses exists, its needs have no cycle, and its
+// matrix is within the limit. Otherwise every fault is reported with its place.
+package config
+
+import "time"
+
+// Project is one repository's entry in the config.
+type Project struct {
+	APIVersion string   `yaml:"apiVersion" enum:"ci-bot/v1"`
+	Kind       string   `yaml:"kind" enum:"Project"`
+	Metadata   Metadata `yaml:"metadata"`
+	Spec       `yaml:"spec"`
+}
+
+// Metadata names a project.
+type Metadata struct {
+	Name string `yaml:"name"`
+}
+
+// Spec says what a project builds, and for whom.
+type Spec struct {
+	Repository   string   `yaml:"repository"`
+	Mentions     []string `yaml:"mentions"`
+	Trigger      string   `yaml:"trigger" enum:"auto,manual"`
+	StatusPrefix string   `yaml:"statusPrefix"`
+	Statuses     string   `yaml:"statuses" enum:"all"`
+	Access       Access   `yaml:"access"`
+	Jenkins      Jenkins  `yaml:"jenkins"`
+	Flags        `yaml:",inline"`
+	Axes         Map[Map[AxisValue]] `yaml:"axes"`
+	Jobs         []Job               `yaml:"jobs"`
+}
+
+// Values of the keys that take one of a few words.
+const (
+	TriggerAuto  = "auto"
+	UnstablePass = "pass"
+)
+
+// GateStatus is the name of the gate's commit status.
+const GateStatus = "ci-bot/gate"
+
+// Access says who holds each role.
+type Access struct {
+	Admins     Group `yaml:"admins"`
+	Committers Group `yaml:"committers"`
+}
+
+// Group is a set of people. Any one of its three tests is enough.
+type Group struct {
+	Users      []string `yaml:"users"`
+	Teams      []string `yaml:"teams"`
+	Permission string   `yaml:"permission" enum:"read,triage,write,maintain,admin"`
+}
+
+// Jenkins says where a job's builds run.
+type Jenkins struct {
+	Path string `yaml:"path"`
+}
+
+// Flags is what a project, a job or an axis value adds to a build.
+type Flags struct {
+	CMake      Map[string] `yaml:"cmake"`
+	Parameters Map[string] `yaml:"parameters"`
+}
+
+// AxisValue is one way to vary a build along an axis.
+type AxisValue struct {
+	Flags `yaml:",inline"`
+	Only  Map[string] `yaml:"only"`
+}
+
+// Job is a named entry in a project's list.
+type Job struct {
+	Name     string        `yaml:"name"`
+	Labels   Map[string]   `yaml:"labels"`
+	Needs    []string      `yaml:"needs"`
+	Matrix   Map[[]string] `yaml:"matrix"`
+	Exclude  []Map[string] `yaml:"exclude"`
+	Jenkins  Jenkins       `yaml:"jenkins"`
+	Flags    `yaml:",inline"`
+	Timeout  time.Duration `yaml:"timeout"`
+	Unstable string        `yaml:"unstable" enum:"fail,pass"`
+	Optional bool          `yaml:"optional"`
+}
+
+// Map is a YAML mapping that keeps the order in which it was written.
+type Map[V any] []Entry[V]
+
+// Entry is one key of a Map, with its value.
+type Entry[V any] struct {
+	Key   string
+	Value V
+}
+
+// Get returns the value under key.
+func (m Map[V]) Get(key string) (value V, ok bool) {
+	for i := range m {
+		if m[i].Key == key {
+			return m[i].Value, true
+		}
+	}
+	return value, false
+}
+
+// Keys lists the keys in order.
+func (m Map[V]) Keys() []string {
+	keys := make([]string, len(m))
+	for i := range m {
+		keys[i] = m[i].Key
+	}
+	return keys
+}
+
+// ordered tells the decoder that this slice is written as a mapping.
+func (Map[V]) ordered() {}

@@ -1,0 +1,186 @@
+package config
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// decode fills v from n. The library's own decoding would stop short of what
+// the contract asks: values kept as typed, mappings in order, and the place of
+// every value for the checks that follow.
+func (r *reader) decode(n *yaml.Node, v reflect.Value, tag reflect.StructTag) {
+	n = resolve(n)
+	r.places[v.Addr().Interface()] = Place{r.source, n.Line, n.Column}
+	if problem := r.fill(n, v, tag); problem != "" {
+		r.broken[v.Addr().Interface()] = true
+		r.faultAt(n.Line, n.Column, "%s", problem)
+	}
+}
+
+func (r *reader) fill(n *yaml.Node, v reflect.Value, tag reflect.StructTag) (problem string) {
+	_, isMap := v.Interface().(interface{ ordered() })
+	nested := v.Kind() == reflect.Struct || v.Kind() == reflect.Slice
+	switch {
+	case nested && isNull(n):
+	case !nested:
+		return scalar(n, v, tag)
+	case v.Kind() == reflect.Slice && !isMap:
+		if n.Kind != yaml.SequenceNode {
+			return "expected a list, such as [a, b], but found " + describe(n)
+		}
+		v.Set(reflect.MakeSlice(v.Type(), len(n.Content), len(n.Content)))
+		for i, item := range n.Content {
+			r.decode(item, v.Index(i), "")
+		}
+	case n.Kind != yaml.MappingNode:
+		return "expected keys with values, but found " + describe(n)
+	case isMap:
+		pairs := r.pairs(n)
+		v.Set(reflect.MakeSlice(v.Type(), len(pairs), len(pairs)))
+		for i, pair := range pairs {
+			r.decode(pair.key, v.Index(i).FieldByName("Key"), "")
+			r.decode(pair.value, v.Index(i).FieldByName("Value"), "")
+		}
+	default:
+		r.fields(n, v)
+	}
+	return ""
+}
+
+func (r *reader) fields(n *yaml.Node, v reflect.Value) {
+	fields := fieldsOf(v.Type())
+	for _, pair := range r.pairs(n) {
+		field, ok := fields.Get(pair.key.Value)
+		if !ok {
+			r.faultAt(pair.key.Line, pair.key.Column, "unknown key %q%s",
+				pair.key.Value, suggest(pair.key.Value, fields.Keys()))
+			continue
+		}
+		r.decode(pair.value, v.FieldByIndex(field.Index), field.Tag)
+	}
+}
+
+// fieldsOf lists a struct's fields by their YAML keys.
+func fieldsOf(t reflect.Type) Map[reflect.StructField] {
+	var fields Map[reflect.StructField]
+	for field := range t.Fields() {
+		key := field.Tag.Get("yaml")
+		if key != ",inline" {
+			fields = append(fields, Entry[reflect.StructField]{key, field})
+			continue
+		}
+		for _, inner := range fieldsOf(field.Type) {
+			inner.Value.Index = slices.Concat(field.Index, inner.Value.Index)
+			fields = append(fields, inner)
+		}
+	}
+	return fields
+}
+
+type pair struct{ key, value *yaml.Node }
+
+// pairs lists a mapping's own keys, then those that "<<" merges in.
+func (r *reader) pairs(n *yaml.Node) []pair {
+	var pairs, merged []pair
+	seen := map[string]*yaml.Node{}
+	for both := range slices.Chunk(n.Content, 2) {
+		key, value := resolve(both[0]), both[1]
+		switch first := seen[key.Value]; {
+		case key.ShortTag() == "!!merge":
+			merged = append(merged, r.merged(resolve(value))...)
+		case first != nil:
+			r.faultAt(key.Line, key.Column, "key %q is already set on line %d", key.Value, first.Line)
+		default:
+			seen[key.Value] = key
+			pairs = append(pairs, pair{key, value})
+		}
+	}
+	for _, pair := range merged {
+		if seen[pair.key.Value] == nil {
+			seen[pair.key.Value] = pair.key
+			pairs = append(pairs, pair)
+		}
+	}
+	return pairs
+}
+
+func (r *reader) merged(n *yaml.Node) (pairs []pair) {
+	switch n.Kind {
+	case yaml.MappingNode:
+		return r.pairs(n)
+	case yaml.SequenceNode:
+		for _, item := range n.Content {
+			pairs = append(pairs, r.merged(resolve(item))...)
+		}
+	default:
+		r.faultAt(n.Line, n.Column, `"<<" merges keys with values, but found %s`, describe(n))
+	}
+	return pairs
+}
+
+func scalar(n *yaml.Node, v reflect.Value, tag reflect.StructTag) (problem string) {
+	if n.Kind == yaml.MappingNode && n.Style&yaml.FlowStyle != 0 {
+		return `expected a single value; put quotes round one that starts with a placeholder, as in "{sha}"`
+	}
+	if n.Kind != yaml.ScalarNode {
+		return "expected a single value, but found " + describe(n)
+	}
+	switch target := v.Addr().Interface().(type) {
+	case *string:
+		*target = n.Value
+		if words, ok := tag.Lookup("enum"); ok {
+			return oneOf(target, strings.Split(words, ","))
+		}
+	case *bool:
+		switch strings.ToLower(n.Value) {
+		case "true", "yes", "on":
+			*target = true
+		case "false", "no", "off":
+		default:
+			return "expected true or false, but found " + describe(n)
+		}
+	case *time.Duration:
+		d, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(n.Value, " ", "")))
+		if err != nil || d <= 0 {
+			return "expected a length of time above zero, such as 90m or 8h, but found " + describe(n)
+		}
+		*target = d
+	}
+	return ""
+}
+
+// oneOf replaces *word by the allowed word that it spells in any letter case.
+func oneOf(word *string, allowed []string) (problem string) {
+	for _, candidate := range allowed {
+		if strings.EqualFold(*word, candidate) {
+			*word = candidate
+			return ""
+		}
+	}
+	return fmt.Sprintf("expected %s, but found %q", strings.Join(allowed, " or "), *word)
+}
+
+func resolve(n *yaml.Node) *yaml.Node {
+	if n.Alias != nil {
+		return n.Alias
+	}
+	return n
+}
+
+func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null" }
+
+func describe(n *yaml.Node) string {
+	switch n.Kind {
+	case yaml.MappingNode:
+		return "keys with values"
+	case yaml.SequenceNode:
+		return "a list"
+	default:
+		return fmt.Sprintf("%.60q", n.Value)
+	}
+}

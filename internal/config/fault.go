@@ -1,0 +1,58 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ci-bot/internal/names"
+)
+
+// Place is a position in a config file. Lines and columns count from 1.
+type Place struct {
+	File         string
+	Line, Column int
+}
+
+func (p Place) String() string { return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column) }
+
+// Fault is one thing wrong with a config.
+type Fault struct {
+	Place
+	Message string
+}
+
+func (f Fault) String() string { return fmt.Sprintf("%s: %s", f.Place, f.Message) }
+
+// Faults is the error of a config that cannot be used: one line for each fault.
+type Faults []Fault
+
+func (f Faults) Error() string {
+	lines := make([]string, len(f))
+	for i, fault := range f {
+		lines[i] = fault.String()
+	}
+	return strings.Join(lines, "\n")
+}
+
+// sorted puts faults in reading order. An anchor's fault is found once for each
+// alias, and is reported once.
+func (f Faults) sorted() Faults {
+	slices.SortFunc(f, func(a, b Fault) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line),
+			cmp.Compare(a.Column, b.Column), cmp.Compare(a.Message, b.Message))
+	})
+	return slices.Compact(f)
+}
+
+// suggest ends a message about an unknown name with what was probably meant.
+func suggest(name string, known []string) string {
+	if nearest, near := names.Nearest(name, known); near {
+		return fmt.Sprintf("; try %q", nearest)
+	}
+	if len(known) == 0 || len(known) > 20 {
+		return ""
+	}
+	return "; known here: " + strings.Join(known, ", ")
+}

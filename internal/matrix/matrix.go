@@ -1,0 +1,151 @@
+// Package matrix expands a project's jobs and axes into variants, says what
+// Jenkins is to be sent for each, and selects variants by a command's list.
+package matrix
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"ci-bot/internal/config"
+)
+
+// Project is a checked project with its variants, in the order of the config.
+type Project struct {
+	*config.Project
+	Variants []*Variant
+
+	byName map[string]*Variant
+	index  index
+}
+
+// Variant is a job with one value from each of its axes.
+type Variant struct {
+	Name   string
+	Status string // the name of its commit status
+	Job    *config.Job
+	Values config.Map[string]
+	// Needs holds the variants of the needed jobs that share its axis values.
+	Needs []*Variant
+	// Definition changes whenever Jenkins would be asked for something else.
+	Definition string
+
+	// In these, the placeholders of the subject are still open.
+	path       string
+	parameters map[string]string
+	required   []string
+}
+
+// Projects holds every project of a config, by its repository in lower case.
+type Projects map[string]*Project
+
+// ExpandAll expands each project of a config.
+func ExpandAll(projects []*config.Project) Projects {
+	all := Projects{}
+	for _, p := range projects {
+		all[strings.ToLower(p.Repository)] = Expand(p)
+	}
+	return all
+}
+
+// Expand works out a project's variants.
+func Expand(project *config.Project) *Project {
+	p := &Project{Project: project, byName: map[string]*Variant{}}
+	byJob := map[string][]*Variant{}
+	for i := range project.Jobs {
+		job := &project.Jobs[i]
+		for _, values := range project.Combinations(job) {
+			v := newVariant(project, job, values)
+			p.Variants = append(p.Variants, v)
+			p.byName[v.Name] = v
+			byJob[job.Name] = append(byJob[job.Name], v)
+		}
+	}
+	for _, v := range p.Variants {
+		for _, job := range v.Job.Needs {
+			for _, need := range byJob[job] {
+				if agree(v.Values, need.Values) {
+					v.Needs = append(v.Needs, need)
+				}
+			}
+		}
+	}
+	p.index = newIndex(p.Variants)
+	return p
+}
+
+// Variant returns the variant of exactly this name, or nil.
+func (p *Project) Variant(name string) *Variant { return p.byName[name] }
+
+// Multibranch reports whether Jenkins has a job for each subject, which picks
+// its own commit.
+func (v *Variant) Multibranch() bool { return config.IsMultibranch(v.path) }
+
+// Required lists the parameters that the job must declare because the config
+// sets them.
+func (v *Variant) Required() []string { return v.required }
+
+func newVariant(p *config.Project, job *config.Job, values config.Map[string]) *Variant {
+	v := &Variant{Name: config.VariantName(job, values), Job: job, Values: values}
+	v.Status = p.StatusPrefix + "/" + v.Name
+	v.parameters = map[string]string{
+		config.ParamVariant:    v.Name,
+		config.ParamRepository: p.Repository,
+		config.ParamPR:         "{pr}",
+		config.ParamHeadSHA:    "{sha}",
+		config.ParamBaseRef:    "{base}",
+		config.ParamBaseSHA:    "{baseSha}",
+	}
+
+	known := map[string]string{"job": job.Name}
+	layers := []config.Flags{p.Flags, job.Flags}
+	for _, chosen := range values {
+		known[chosen.Key] = chosen.Value
+		v.parameters[config.AxisParameter(chosen.Key)] = chosen.Value
+		axis, _ := p.Axes.Get(chosen.Key)
+		value, _ := axis.Get(chosen.Value)
+		layers = append(layers, value.Flags)
+	}
+	v.path = config.Fill(job.Jenkins.Path, known)
+
+	own := map[string]string{}
+	for _, layer := range layers {
+		for _, parameter := range layer.Parameters {
+			own[parameter.Key] = config.Fill(parameter.Value, known)
+		}
+	}
+	v.parameters[config.ParamCMakeArgs] = ""
+	if args := cmakeArgs(layers); args != "" {
+		own[config.ParamCMakeArgs] = args
+	}
+	maps.Copy(v.parameters, own)
+	v.required = slices.Sorted(maps.Keys(own))
+
+	v.Definition = fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q %q", v.path, own)))
+	return v
+}
+
+func cmakeArgs(layers []config.Flags) string {
+	byVariable := map[string]string{}
+	for _, layer := range layers {
+		for _, flag := range layer.CMake {
+			variable, _, _ := strings.Cut(flag.Key, ":") // FOO:BOOL and FOO are one variable
+			byVariable[variable] = "-D" + flag.Key + "=" + flag.Value
+		}
+	}
+	var args []string
+	for _, variable := range slices.Sorted(maps.Keys(byVariable)) {
+		args = append(args, byVariable[variable])
+	}
+	return strings.Join(args, " ")
+}
+
+// agree reports whether two variants have the same value on each axis that both have.
+func agree(a, b config.Map[string]) bool {
+	return !slices.ContainsFunc(a, func(entry config.Entry[string]) bool {
+		value, ok := b.Get(entry.Key)
+		return ok && value != entry.Value
+	})
+}

@@ -1,0 +1,71 @@
+package matrix
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"ci-bot/internal/config"
+)
+
+// Target is what a build is of: the values of the subject's placeholders.
+type Target struct {
+	Ref, PR, SHA, Base, BaseSHA string
+}
+
+// Unfilled is the target that leaves each placeholder standing, for showing a
+// variant without a subject.
+var Unfilled = Target{Ref: "{ref}", PR: "{pr}", SHA: "{sha}", Base: "{base}", BaseSHA: "{baseSha}"}
+
+func (t Target) values(encode func(string) string) map[string]string {
+	return map[string]string{
+		"ref": encode(t.Ref), "pr": encode(t.PR), "sha": encode(t.SHA),
+		"base": encode(t.Base), "baseSha": encode(t.BaseSHA),
+	}
+}
+
+// jobName spells a branch as Jenkins names its job, which keeps it one part of a path.
+var jobName = strings.NewReplacer("%", "%25", "/", "%2F", "?", "%3F", "#", "%23", "[", "%5B", "]", "%5D", `\`, "%5C")
+
+// Path is the full name of the Jenkins job that builds the variant for t.
+func (v *Variant) Path(t Target) string { return config.Fill(v.path, t.values(jobName.Replace)) }
+
+// PathNeedsCommit reports whether Path depends on more than the subject's number or name.
+func (v *Variant) PathNeedsCommit() bool {
+	return strings.Contains(v.path, "{sha}") || strings.Contains(v.path, "{base")
+}
+
+// Parameters is everything that ci-bot can tell the job, but for the run's id.
+func (v *Variant) Parameters(t Target) map[string]string {
+	values := t.values(func(s string) string { return s })
+	parameters := maps.Clone(v.parameters)
+	for name, template := range parameters {
+		parameters[name] = config.Fill(template, values)
+	}
+	return parameters
+}
+
+// CommitParameters lists the parameters that carry the commit.
+func (v *Variant) CommitParameters() []string {
+	var carriers []string
+	for name, template := range v.parameters {
+		if strings.Contains(template, "{sha}") {
+			carriers = append(carriers, name)
+		}
+	}
+	slices.Sort(carriers)
+	return carriers
+}
+
+// Twin returns another variant that would get the very same build from a job
+// that declares only these parameters, or nil.
+func (p *Project) Twin(v *Variant, declared []string) *Variant {
+	for _, other := range p.Variants {
+		if other != v && other.path == v.path && !slices.ContainsFunc(declared, func(name string) bool {
+			return other.parameters[name] != v.parameters[name]
+		}) {
+			return other
+		}
+	}
+	return nil
+}

@@ -1,0 +1,35 @@
+// Package names compares names as people type them, and finds the nearest one
+// to a slip.
+package names
+
+import (
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// longest bounds the quadratic search: nothing longer is a slip of a real name.
+const longest = 200
+
+// Fold gives the spelling under which two names are the same: letter case does
+// not matter, and "_" stands for "-".
+func Fold(name string) string {
+	return strings.ReplaceAll(strings.ToLower(name), "_", "-")
+}
+
+// Nearest returns the candidate that takes the fewest edits to reach, and
+// whether it is near enough to be what was meant.
+func Nearest(name string, candidates []string) (nearest string, near bool) {
+	if len(name) > longest {
+		return "", false
+	}
+	name = Fold(name)
+	fewest := 0
+	for _, candidate := range candidates {
+		edits := levenshtein.ComputeDistance(name, Fold(candidate))
+		if nearest == "" || edits < fewest {
+			nearest, fewest = candidate, edits
+		}
+	}
+	return nearest, nearest != "" && fewest <= (len(name)+2)/3
+}
