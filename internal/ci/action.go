@@ -1,0 +1,155 @@
+package ci
+
+import (
+	"errors"
+	"time"
+
+	"ci-bot/internal/authz"
+)
+
+// CallTimeout bounds every request to GitHub and Jenkins. A request that has had
+// no effect this long after it was decided on is taken to be lost.
+const CallTimeout = 10 * time.Second
+
+// Kind says what an action does.
+type Kind int
+
+// Reads, whose results hold until they grow old or new input arrives.
+const (
+	ReadLogin Kind = iota // ci-bot's own account
+	ReadFacts
+	ReadRole
+	ReadJob
+	SurveyJob // a job, with its queued items and latest builds
+	Scan      // a multibranch project, unless one has begun since Run.Scan.Since
+	CheckScan // whether a scan is under way
+)
+
+// Calls about one run's build. A run has one at a time, and its result is used once.
+const (
+	Start  Kind = iota + CheckScan + 1
+	Look        // at its queue item or build
+	Search      // its job's queued items, and its builds from Run.FromBuild on
+	Stop
+)
+
+// Signal is a way to stop a build.
+type Signal string
+
+// The signals, from the politest on.
+var signals = []Signal{"stop", "term", "kill"}
+
+// Action is one call to GitHub or Jenkins.
+type Action struct {
+	Kind     Kind
+	Question authz.Question // ReadRole
+	Job      string         // ReadJob, SurveyJob
+	Run      *Run           // from Scan on; not to be changed
+	// Parameterised tells Start that the job declares parameters, even if none is sent.
+	Parameterised bool
+	Signal        Signal // Stop; none cancels the queue item
+}
+
+// Key is the same for actions of which only one may be under way.
+type Key struct {
+	kind     Kind
+	question authz.Question
+	name     string
+}
+
+// Key identifies the action.
+func (a Action) Key() Key {
+	if a.Run == nil {
+		return Key{kind: a.Kind, question: a.Question, name: a.Job}
+	}
+	return Key{kind: min(a.Kind, Start), name: a.Run.ID}
+}
+
+// Result is what came of an action.
+type Result struct {
+	Action  Action
+	AskedAt time.Time
+	Err     error
+
+	Login   string
+	Facts   Facts
+	Answer  authz.Answer
+	Job     Job
+	Builds  []Build // Look, Search, SurveyJob: builds, oldest first, and then queued items
+	Busy    bool    // Scan, CheckScan: a scan is under way or about to be
+	QueueID int64   // Start
+	Joined  bool    // Start
+}
+
+// Job is what Jenkins says of a job.
+type Job struct {
+	Buildable  bool
+	NextBuild  int
+	Parameters []Parameter
+}
+
+// Parameter is a parameter that a job declares.
+type Parameter struct {
+	Name    string
+	Boolean bool
+	Choices []string
+}
+
+// Build is a build or, with no Number, a queue item.
+type Build struct {
+	Job        string
+	QueueID    int64
+	Number     int
+	Parameters map[string]string
+	Hidden     map[string]bool // parameters whose values Jenkins does not show
+	Ours       bool            // ci-bot's user is among its causes
+	Others     bool            // another user is
+	Replay     bool            // a Replay or a Restart from Stage, which proves nothing
+	Cancelled  bool            // left the queue without starting
+	Finished   bool
+	Result     string
+	Revision   string // multibranch only
+	StartedAt  time.Time
+	Duration   time.Duration
+}
+
+// Cause sorts failed calls by what may be concluded from them.
+type Cause int
+
+// The causes.
+const (
+	Unknown  Cause = iota // it may have taken effect; try again
+	NotDone               // it has not; try again
+	Outdated              // it has not, because the job changed since it was read
+	Missing               // there is no such thing
+	Refused               // it will not work until somebody mends something
+)
+
+// Failure is the error of a call to GitHub or Jenkins.
+type Failure struct {
+	Cause Cause
+	// Reason may be shown on a pull request, so it holds no address.
+	Reason    string
+	NotBefore time.Time // when a rate limit ends
+	Err       error
+}
+
+func (f *Failure) Error() string {
+	if f.Err == nil {
+		return f.Reason
+	}
+	return f.Reason + ": " + f.Err.Error()
+}
+
+func (f *Failure) Unwrap() error { return f.Err }
+
+// Explain returns the Failure in err; any other error is of Unknown cause.
+func Explain(err error) *Failure {
+	if failure, ok := errors.AsType[*Failure](err); ok {
+		return failure
+	}
+	return &Failure{Reason: "The call failed", Err: err}
+}
+
+// Is reports whether err is a failure of this cause.
+func Is(err error, cause Cause) bool { return err != nil && Explain(err).Cause == cause }

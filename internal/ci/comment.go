@@ -1,0 +1,97 @@
+package ci
+
+import (
+	"slices"
+	"time"
+
+	"ci-bot/internal/authz"
+	"ci-bot/internal/commands"
+	"ci-bot/internal/matrix"
+)
+
+// Stage says how far a comment has come.
+type Stage int
+
+// The stages, in order.
+const (
+	Received Stage = iota
+	Obeyed         // its reply waits to hear what Jenkins accepts
+	Answered       // its reply is ready to be posted
+	Done           // replied to, or in need of no reply
+)
+
+// Comment is a comment or review that holds commands.
+type Comment struct {
+	// ID is unique in its repository: "comment/1", "review/1" or "diff/1".
+	ID        string             `json:"id"`
+	Author    string             `json:"author"`
+	CreatedAt time.Time          `json:"createdAt"`
+	Commands  []commands.Command `json:"commands"`
+	// Opener is the pull request's author, where the delivery told.
+	Opener  string `json:"opener,omitempty"`
+	OnIssue bool   `json:"onIssue,omitempty"`
+	// Edited says that it was first seen after an edit, which anyone with write
+	// access can have made.
+	Edited bool `json:"edited,omitempty"`
+	// Unverified says that it was first seen in a listing that does not tell of edits.
+	Unverified bool `json:"unverified,omitempty"`
+
+	Stage    Stage      `json:"-"`
+	Retry    Retry      `json:"retry,omitzero"`
+	Role     authz.Role `json:"role,omitempty"`
+	ObeyedAt time.Time  `json:"obeyedAt,omitzero"`
+	Answers  []Answer   `json:"answers,omitempty"`
+}
+
+// Refusal is why a command was not obeyed.
+type Refusal string
+
+// The refusals.
+const (
+	Forbidden   Refusal = "forbidden"
+	NotAPR      Refusal = "issue"
+	PRClosed    Refusal = "closed"
+	WasEdited   Refusal = "edited"
+	OverLimit   Refusal = "limit"
+	Unavailable Refusal = "unavailable"
+	EmptyList   Refusal = "empty"
+)
+
+// Answer is what came of one command.
+type Answer struct {
+	Verb    commands.Verb    `json:"verb"`
+	Refusal Refusal          `json:"refusal,omitempty"`
+	Detail  string           `json:"detail,omitempty"`
+	Unknown []matrix.Unknown `json:"unknown,omitempty"`
+	Items   []Item           `json:"items,omitempty"`
+}
+
+// Fate is what a command did to one variant.
+type Fate string
+
+// The fates. An item that waits to hear from Jenkins has none.
+const (
+	Triggered  Fate = "triggered"
+	KeptPlace  Fate = "kept"
+	StillWaits Fate = "waits"
+	NotStarted Fate = "unstarted"
+	Stopped    Fate = "stopped"
+)
+
+// Item is one variant of an answer.
+type Item struct {
+	Variant string `json:"variant"`
+	Run     string `json:"run"`
+	Fate    Fate   `json:"fate,omitempty"`
+	Reason  string `json:"reason,omitempty"`
+	Hold    Hold   `json:"hold,omitzero"`
+}
+
+func (c *Comment) clone() *Comment {
+	twin := *c
+	twin.Answers = slices.Clone(c.Answers)
+	for i := range twin.Answers {
+		twin.Answers[i].Items = slices.Clone(twin.Answers[i].Items)
+	}
+	return &twin
+}

@@ -1,0 +1,114 @@
+package ci
+
+import (
+	"path"
+	"slices"
+	"time"
+
+	"ci-bot/internal/config"
+	"ci-bot/internal/matrix"
+)
+
+const (
+	poll = time.Second
+	// scanGrace lets GitHub's listing catch up with a new pull request before
+	// the second scan, after which a job that is still missing is an error.
+	scanGrace = 5 * time.Second
+	maxScans  = 2
+)
+
+// ScanState follows the scans that a run has waited for, for want of its job.
+type ScanState struct {
+	// Since is when the run began to want its latest scan. An earlier one may
+	// have missed the subject.
+	Since time.Time `json:"since,omitzero"`
+	Over  int       `json:"over,omitempty"` // scans that are known to be over
+}
+
+// Project is the multibranch project that holds the run's job.
+func (r *Run) Project() string { return path.Dir(r.Job) }
+
+// scan has Jenkins create a run's job.
+func (d *decider) scan(r *Run) {
+	if r.Scan.Over >= maxScans {
+		r.fail("Scanning "+r.Project()+" found no job "+path.Base(r.Job)+": check its Jenkinsfile and discovery settings", d.now)
+		return
+	}
+	if r.Scan.Since.IsZero() {
+		r.Scan.Since, r.MayAdopt = d.now, true
+	}
+	result, ok := d.read(Action{Kind: Scan, Run: r}, r.Next.At)
+	switch {
+	case !ok:
+	case Is(result.Err, Missing), Is(result.Err, Refused):
+		r.fail(Explain(result.Err).Reason, d.now)
+	case result.Err != nil:
+		d.trouble(r, result.Err)
+	case result.Busy:
+		r.delay("Jenkins is scanning " + r.Project())
+		d.pollSince(r, r.Scan.Since)
+	default:
+		r.Scan.Over++
+		r.Scan.Since = d.now.Add(scanGrace)
+		d.pause(r, scanGrace)
+	}
+}
+
+// pollSince looks again soon, and less often the longer the wait has been.
+func (d *decider) pollSince(r *Run, since time.Time) {
+	d.pause(r, min(max(d.now.Sub(since)/4, poll/2), 30*poll))
+}
+
+// adopt gives a run the build that Jenkins started by itself for the same
+// commit. It reports false once it is sure that there is none.
+func (d *decider) adopt(r *Run, v *matrix.Variant, survey Result) bool {
+	scanned := !r.Scan.Since.IsZero()
+	offered := v.Parameters(d.s.Target())
+	required := map[string]string{}
+	for _, name := range v.Required() {
+		required[name] = offered[name]
+	}
+
+	wait := false
+	for _, b := range slices.Backward(survey.Builds) {
+		head := b.Parameters[config.ParamHeadSHA]
+		switch {
+		case b.Replay || d.taken(r, b) || b.Finished && !scanned:
+		case !b.carries(required) || head != "" && head != r.SHA:
+			// A job's first build is what declares its parameters.
+			wait = wait || !b.Finished && len(survey.Job.Parameters) == 0
+		case b.Number == 0 || b.Revision == r.SHA || b.Finished && b.Revision == "":
+			r.FromBuild, r.Parameters = 1, nil
+			d.found(r, b)
+			return true
+		case b.Revision == "":
+			wait = true
+		}
+	}
+	if wait {
+		r.delay("Jenkins has started a build by itself")
+		d.pollSince(r, r.AskedAt)
+		return true
+	}
+	return scanned && !d.scanIsOver(r)
+}
+
+// scanIsOver holds a run back while the scan that made its job may still
+// schedule a build. The job is surveyed once more after that.
+func (d *decider) scanIsOver(r *Run) bool {
+	if r.Scan.Over >= maxScans {
+		return true
+	}
+	result, ok := d.read(Action{Kind: CheckScan, Run: r}, r.Next.At)
+	switch {
+	case !ok:
+	case result.Err != nil:
+		d.trouble(r, result.Err)
+	case result.Busy:
+		d.pollSince(r, r.Scan.Since)
+	default:
+		r.Scan.Over = maxScans
+		d.pause(r, time.Millisecond)
+	}
+	return false
+}

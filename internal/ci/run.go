@@ -1,0 +1,186 @@
+package ci
+
+import (
+	"maps"
+	"strings"
+	"time"
+
+	"ci-bot/internal/config"
+	"ci-bot/internal/matrix"
+)
+
+// Phase says where a run's build is.
+type Phase string
+
+// The phases, in order.
+const (
+	Waiting  Phase = "waiting" // Jenkins has no build for it
+	Sending  Phase = "sending" // Jenkins may have one: look before asking again
+	Queued   Phase = "queued"
+	Building Phase = "building"
+	Ended    Phase = "ended" // nothing more to do in Jenkins
+)
+
+// Outcome is what a run came to. It is set once, and apart from the phase: a
+// run with an outcome whose build has not ended is being stopped.
+type Outcome string
+
+// The outcomes. A run under way has none.
+const (
+	Passed    Outcome = "passed"
+	Failed    Outcome = "failed"
+	Errored   Outcome = "error"
+	Cancelled Outcome = "cancelled" // by a command
+	Dropped   Outcome = "dropped"   // by a push, a close or a rerun
+)
+
+// Run is our record of one attempt at one variant on one commit.
+type Run struct {
+	ID         string    `json:"id"`
+	Serial     int       `json:"serial"` // its place among the subject's runs
+	Variant    string    `json:"variant"`
+	Definition string    `json:"definition"`
+	SHA        string    `json:"sha"`
+	Base       string    `json:"base"`
+	By         string    `json:"by,omitempty"` // who asked; empty for an automatic run
+	Named      bool      `json:"named,omitempty"`
+	AskedAt    time.Time `json:"askedAt"`
+
+	Phase   Phase   `json:"phase"`
+	Outcome Outcome `json:"outcome,omitempty"`
+	// Reason explains the outcome or, before there is one, a delay.
+	Reason     string `json:"reason,omitempty"`
+	Hold       Hold   `json:"hold,omitzero"`
+	Superseded bool   `json:"superseded,omitempty"`
+	Archived   bool   `json:"archived,omitempty"`
+	// Next says when to call Jenkins again. A run that is queued or building has
+	// none as a rule: the watcher says when it has moved.
+	Next Retry `json:"next,omitzero"`
+
+	Job         string    `json:"job"`
+	Multibranch bool      `json:"multibranch,omitempty"`
+	MayAdopt    bool      `json:"mayAdopt,omitempty"`
+	Scan        ScanState `json:"scan,omitzero"`
+
+	// What was sent, saved before sending.
+	Parameters map[string]string `json:"parameters,omitempty"`
+	FromBuild  int               `json:"fromBuild,omitempty"`
+	SentAt     time.Time         `json:"sentAt,omitzero"`
+	// Unaccounted counts the requests that Jenkins may yet act on, though no
+	// look found a build for them.
+	Unaccounted int `json:"unaccounted,omitempty"`
+	Misses      int `json:"misses,omitempty"` // looks in a row that found nothing
+
+	QueueID   int64         `json:"queueId,omitempty"`
+	Joined    bool          `json:"joined,omitempty"` // Jenkins merged the request into a queued item
+	Number    int           `json:"number,omitempty"`
+	Revision  string        `json:"revision,omitempty"`
+	StartedAt time.Time     `json:"startedAt,omitzero"`
+	EndedAt   time.Time     `json:"endedAt,omitzero"`
+	Duration  time.Duration `json:"duration,omitempty"`
+
+	TimedOut    bool      `json:"timedOut,omitempty"`
+	Signals     int       `json:"signals,omitempty"` // how many of stop, term and kill were sent
+	SignalledAt time.Time `json:"signalledAt,omitzero"`
+}
+
+// Hold is why a waiting run may not start.
+type Hold struct {
+	Need   string `json:"need,omitempty"` // a variant that must pass first
+	Failed bool   `json:"failed,omitempty"`
+}
+
+// Held reports whether the run waits for something other than Jenkins.
+func (r *Run) Held() bool { return r.Outcome == "" && r.Hold != Hold{} }
+
+// Accepted reports whether Jenkins is known to have taken the run.
+func (r *Run) Accepted() bool { return r.QueueID != 0 || r.Number != 0 }
+
+// Unique reports whether the run's build carries its id, so that it can be
+// neither shared nor mistaken.
+func (r *Run) Unique() bool { return r.Parameters[config.ParamRun] != "" }
+
+// InJenkins reports whether the run has a build that the watcher should find.
+func (r *Run) InJenkins() bool { return r.Phase == Queued || r.Phase == Building }
+
+// Disowns reports whether b is a second build of this run, started by a request
+// that reached Jenkins after it had been given up for lost.
+func (r *Run) Disowns(b Build) bool {
+	settled := r.Phase != Waiting && r.Phase != Sending
+	return settled && r.Unaccounted > 0 && b.Parameters[config.ParamRun] == r.ID &&
+		b.Ours && !b.Replay && b.QueueID != r.QueueID
+}
+
+// SharesWith reports whether another run under way follows the same build.
+func (r *Run) SharesWith(other *Run) bool {
+	if other.ID == r.ID || other.Job != r.Job || other.Outcome != "" || !other.InJenkins() {
+		return false
+	}
+	if r.Number != 0 && other.Number != 0 {
+		return r.Number == other.Number
+	}
+	return r.QueueID == other.QueueID && maps.Equal(r.Parameters, other.Parameters)
+}
+
+func (r *Run) speaksFor(v *matrix.Variant) bool {
+	unsent := r.Phase == Waiting && r.Outcome == "" && r.Unaccounted == 0
+	return !r.Superseded && v != nil && (r.Definition == v.Definition || unsent)
+}
+
+// conclude gives the run its outcome, unless it has one.
+func (r *Run) conclude(outcome Outcome, reason string, now time.Time) {
+	if r.Outcome != "" {
+		return
+	}
+	r.Outcome, r.Reason, r.EndedAt, r.Hold = outcome, reason, now, Hold{}
+	if !r.StartedAt.IsZero() {
+		r.Duration = now.Sub(r.StartedAt)
+	}
+	switch r.Phase {
+	case Waiting:
+		r.end()
+	case Queued, Building:
+		r.Next = Retry{At: now}
+	}
+}
+
+// end closes the run's dealings with Jenkins.
+func (r *Run) end() { r.Phase, r.Next = Ended, Retry{} }
+
+// fail ends a run that has no build to stop.
+func (r *Run) fail(reason string, now time.Time) {
+	r.conclude(Errored, reason, now)
+	r.end()
+}
+
+func (r *Run) supersede(reason string, now time.Time) {
+	r.Superseded = true
+	r.conclude(Dropped, reason, now)
+}
+
+// delay notes why a run under way is not getting on.
+func (r *Run) delay(reason string) {
+	if r.Outcome == "" {
+		r.Reason = reason
+	}
+}
+
+// carries reports whether b got these parameters. Jenkins hides a password's
+// value, may trim a string, and spells booleans its own way.
+func (b Build) carries(parameters map[string]string) bool {
+	for name, sent := range parameters {
+		got, shown := b.Parameters[name]
+		isBoolean := got == "true" || got == "false"
+		switch {
+		case !shown && b.Hidden[name]:
+		case shown && strings.TrimSpace(got) == strings.TrimSpace(sent):
+		case isBoolean && strings.EqualFold(got, sent):
+		default:
+			return false
+		}
+	}
+	return true
+}
+
+// Short abbreviates a commit id as GitHub does.
+func Short(sha string) string { return sha[:min(len(sha), 7)] }

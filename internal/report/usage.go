@@ -1,0 +1,61 @@
+package report
+
+import (
+	"strings"
+
+	"ci-bot/internal/authz"
+	"ci-bot/internal/config"
+)
+
+// usage says how to trigger, which jobs there are, and who may.
+func (w Writer) usage() string {
+	p := w.Project
+	jobs := make([]string, len(p.Jobs))
+	for i, job := range p.Jobs {
+		jobs[i] = code(job.Name)
+	}
+	examples := p.Jobs[0].Name
+	if last := p.Variants[len(p.Variants)-1].Name; last != examples {
+		examples += ", " + last
+	}
+	rows := [][2]string{
+		{"run ci", "start everything"},
+		{"run ci [" + examples + "]", "start these jobs or variants; patterns with `*` and `label=value` work too"},
+		{"run ci [failed]", "start again what did not pass"},
+		{"cancel", "stop everything, or what a list names"},
+		{"help", "show this"},
+	}
+	text := "| Comment | To |\n|---|---|\n"
+	for _, row := range rows {
+		text += "| " + code(w.command(row[0])) + " | " + row[1] + " |\n"
+	}
+	return text + "\n**Jobs:** " + few(jobs, 50) + "\n\n**Who may:** " + w.whoMay(authz.Author) + "."
+}
+
+// whoMay names the people who have a role, without mentioning any of them.
+func (w Writer) whoMay(role authz.Role) string {
+	var who []string
+	if role <= authz.Author {
+		who = append(who, "the pull request's author")
+	}
+	if role <= authz.Committer {
+		who = append(who, "committers"+members(w.Project.Access.Committers))
+	}
+	who = append(who, "admins"+members(w.Project.Access.Admins))
+	if last := len(who) - 1; last > 0 {
+		return strings.Join(who[:last], ", ") + " and " + who[last]
+	}
+	return who[0]
+}
+
+func members(g config.Group) string {
+	parts := each(g.Users, code)
+	parts = append(parts, each(g.Teams, func(team string) string { return "team " + code(team) })...)
+	if g.Permission != "" {
+		parts = append([]string{"anyone with " + g.Permission + " permission"}, parts...)
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return " (" + few(parts, 10) + ")"
+}

@@ -1,0 +1,76 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"ci-bot/internal/ci"
+)
+
+// Inbox is what has arrived for a subject and has yet to be acted on.
+type Inbox struct {
+	Hints    []*Hint
+	Comments []*ci.Comment // not yet answered, oldest first
+}
+
+// Hint is a stored hint. It is deleted only if it has not been given again since it was read.
+type Hint struct {
+	Hint   ci.Hint
+	Serial int64
+}
+
+// AddComment stores a comment and wakes its subject, unless it is known already.
+func (s *Store) AddComment(ctx context.Context, subject ci.Subject, c *ci.Comment) (added bool, err error) {
+	err = s.write(ctx, func(t *tx) error {
+		added, err = t.exec(`INSERT INTO comments (subject, id, stage, data) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
+			subject.String(), c.ID, int(c.Stage), document{c})
+		if !added || err != nil {
+			return err
+		}
+		return t.wake(Drive, subject.String())
+	})
+	return added, err
+}
+
+// AddHints stores hints and wakes their subject.
+func (s *Store) AddHints(ctx context.Context, subject ci.Subject, hints ...ci.Hint) error {
+	return s.write(ctx, func(t *tx) error { return t.hint(subject.String(), hints...) })
+}
+
+func (t *tx) hint(subject string, hints ...ci.Hint) error {
+	// The work row first, as Save does: the other order could deadlock on PostgreSQL.
+	if err := t.wake(Drive, subject); err != nil {
+		return err
+	}
+	for _, hint := range hints {
+		if err := t.do(`INSERT INTO hints (subject, hint, serial) VALUES ($1, $2, 0)
+			ON CONFLICT (subject, hint) DO UPDATE SET serial = hints.serial + 1`, subject, hint); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Inbox reads a subject's inbox.
+func (s *Store) Inbox(ctx context.Context, subject ci.Subject) (inbox Inbox, err error) {
+	err = s.read(ctx, func(t *tx) error {
+		inbox.Hints, err = list(t, func(h *Hint) []any { return []any{&h.Hint, &h.Serial} },
+			`SELECT hint, serial FROM hints WHERE subject = $1`, subject.String())
+		if err == nil {
+			inbox.Comments, err = t.comments(subject, ci.Received, ci.Obeyed)
+		}
+		return err
+	})
+	return inbox, err
+}
+
+func (t *tx) comments(subject ci.Subject, from, to ci.Stage) ([]*ci.Comment, error) {
+	comments, err := list(t, func(c *ci.Comment) []any { return []any{&c.Stage, document{c}} },
+		`SELECT stage, data FROM comments WHERE subject = $1 AND stage BETWEEN $2 AND $3`, subject.String(), int(from), int(to))
+	// GitHub's times are whole seconds; within one, its ids go up.
+	slices.SortFunc(comments, func(a, b *ci.Comment) int {
+		return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(len(a.ID), len(b.ID)), cmp.Compare(a.ID, b.ID))
+	})
+	return comments, err
+}

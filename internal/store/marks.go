@@ -1,0 +1,92 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// A mark is a named moment that all replicas share.
+
+const (
+	markPause    = "github pause"
+	markSpending = "github spending"
+)
+
+func (s *Store) mark(ctx context.Context, name string) (moment time.Time, err error) {
+	var millis int64
+	err = s.read(ctx, func(t *tx) error {
+		return t.row(`SELECT moment FROM marks WHERE name = $1`, name).scanOptional(&millis)
+	})
+	return time.UnixMilli(millis), err
+}
+
+// advance moves a mark to moment if it stands before limit, and reports whether it did.
+func (s *Store) advance(ctx context.Context, name string, moment, limit time.Time) (moved bool, err error) {
+	err = s.write(ctx, func(t *tx) error {
+		moved, err = t.exec(`INSERT INTO marks (name, moment) VALUES ($1, $2)
+			ON CONFLICT (name) DO UPDATE SET moment = excluded.moment WHERE marks.moment < $3`, name, moment.UnixMilli(), limit.UnixMilli())
+		return err
+	})
+	return moved, err
+}
+
+// PausedUntil says when GitHub's last rate limit ends.
+func (s *Store) PausedUntil(ctx context.Context) (time.Time, error) { return s.mark(ctx, markPause) }
+
+// Pause records a rate limit, unless a longer one stands.
+func (s *Store) Pause(ctx context.Context, until time.Time) error {
+	_, err := s.advance(ctx, markPause, until, until)
+	return err
+}
+
+// LastScan says when Jenkins last accepted a scan of a multibranch project.
+func (s *Store) LastScan(ctx context.Context, project string) (time.Time, error) {
+	return s.mark(ctx, "scanned "+project)
+}
+
+// ClaimScan lets one caller ask for a scan, and then nobody until gap has passed.
+func (s *Store) ClaimScan(ctx context.Context, project string, now time.Time, gap time.Duration) (bool, error) {
+	return s.advance(ctx, "scanning "+project, now, now.Add(-gap))
+}
+
+// Scanned records that Jenkins accepted a scan that was asked for at that time.
+func (s *Store) Scanned(ctx context.Context, project string, at time.Time) error {
+	_, err := s.advance(ctx, "scanned "+project, at, at)
+	return err
+}
+
+// Spending is a new comment that was posted.
+type Spending struct {
+	At       time.Time
+	Stranger bool // it answered a stranger
+}
+
+// Spend records a new comment if allow, given those since a time, oldest first,
+// returns no time to wait until. Callers take turns, on all replicas.
+func (s *Store) Spend(ctx context.Context, spending Spending, since time.Time, allow func([]Spending) time.Time) (until time.Time, err error) {
+	err = s.write(ctx, func(t *tx) error {
+		if err := t.do(`INSERT INTO marks (name, moment) VALUES ($1, NOW) ON CONFLICT (name) DO UPDATE SET moment = excluded.moment`, markSpending); err != nil {
+			return err
+		}
+		if err := t.do(`DELETE FROM spending WHERE spent_at < $1`, since.UnixMilli()); err != nil {
+			return err
+		}
+		type stored struct {
+			at       int64
+			stranger bool
+		}
+		rows, err := list(t, func(r *stored) []any { return []any{&r.at, &r.stranger} }, `SELECT spent_at, stranger FROM spending ORDER BY spent_at`)
+		if err != nil {
+			return err
+		}
+		past := make([]Spending, len(rows))
+		for i, r := range rows {
+			past[i] = Spending{time.UnixMilli(r.at), r.stranger}
+		}
+		if until = allow(past); !until.IsZero() {
+			return nil
+		}
+		return t.do(`INSERT INTO spending (spent_at, stranger) VALUES ($1, $2)`, spending.At.UnixMilli(), spending.Stranger)
+	})
+	return until, err
+}

@@ -1,0 +1,87 @@
+-- One text serves SQLite and PostgreSQL. Times are milliseconds since 1970.
+-- A "data" column holds the whole record as JSON; those beside it are copies for queries.
+
+-- +goose Up
+CREATE TABLE repositories (
+    name   TEXT PRIMARY KEY,
+    since  BIGINT NOT NULL,
+    config TEXT NOT NULL,
+    data   TEXT NOT NULL
+);
+
+CREATE TABLE subjects (
+    subject    TEXT PRIMARY KEY,
+    repository TEXT NOT NULL,
+    sha        TEXT NOT NULL,
+    closed_at  BIGINT,
+    data       TEXT NOT NULL
+);
+CREATE INDEX subjects_by_commit ON subjects (repository, sha);
+CREATE INDEX subjects_closed ON subjects (closed_at) WHERE closed_at IS NOT NULL;
+
+CREATE TABLE runs (
+    id          TEXT PRIMARY KEY,
+    subject     TEXT NOT NULL,
+    serial      BIGINT NOT NULL,
+    archived    BOOLEAN NOT NULL,
+    asked_at    BIGINT NOT NULL,
+    job         TEXT NOT NULL,
+    watch_until BIGINT,
+    data        TEXT NOT NULL
+);
+CREATE INDEX runs_by_subject ON runs (subject, archived, serial);
+CREATE INDEX runs_watched ON runs (watch_until, job) WHERE watch_until IS NOT NULL;
+
+CREATE TABLE comments (
+    subject TEXT NOT NULL,
+    id      TEXT NOT NULL,
+    stage   INTEGER NOT NULL,
+    data    TEXT NOT NULL,
+    PRIMARY KEY (subject, id)
+);
+CREATE INDEX comments_by_stage ON comments (subject, stage);
+
+CREATE TABLE hints (
+    subject TEXT NOT NULL,
+    hint    TEXT NOT NULL,
+    serial  BIGINT NOT NULL,
+    PRIMARY KEY (subject, hint)
+);
+
+CREATE TABLE statuses (
+    repository TEXT NOT NULL,
+    sha        TEXT NOT NULL,
+    name       TEXT NOT NULL,
+    written_at BIGINT NOT NULL,
+    data       TEXT NOT NULL,
+    PRIMARY KEY (repository, sha, name)
+);
+CREATE INDEX statuses_by_age ON statuses (written_at);
+
+CREATE TABLE posts (
+    subject TEXT NOT NULL,
+    name    TEXT NOT NULL,
+    data    TEXT NOT NULL,
+    PRIMARY KEY (subject, name)
+);
+
+CREATE TABLE spending (
+    spent_at BIGINT NOT NULL,
+    stranger BOOLEAN NOT NULL
+);
+
+CREATE TABLE marks (
+    name   TEXT PRIMARY KEY,
+    moment BIGINT NOT NULL
+);
+
+CREATE TABLE work (
+    kind       TEXT NOT NULL,
+    name       TEXT NOT NULL,
+    generation BIGINT NOT NULL,
+    due        BIGINT NOT NULL,
+    token      TEXT NOT NULL,
+    failures   INTEGER NOT NULL,
+    PRIMARY KEY (kind, name)
+);
+CREATE INDEX work_by_due ON work (kind, due);

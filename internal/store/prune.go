@@ -1,0 +1,61 @@
+package store
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"ci-bot/internal/ci"
+)
+
+// pruneBatch keeps each transaction short, so that deliveries are not held up.
+const pruneBatch = 50
+
+// Prune deletes all that belongs to subjects closed before a time, and returns
+// how many those were. A subject with a build in Jenkins or an unanswered
+// command stays.
+func (s *Store) Prune(ctx context.Context, closedBefore time.Time) (pruned int, err error) {
+	for more := true; more && err == nil; {
+		var batch []*string
+		err = s.write(ctx, func(t *tx) error {
+			batch, err = t.pruneSubjects(closedBefore)
+			return err
+		})
+		if err == nil {
+			pruned, more = pruned+len(batch), len(batch) == pruneBatch
+		}
+	}
+	for more := true; more && err == nil; {
+		err = s.write(ctx, func(t *tx) error {
+			more, err = t.exec(`DELETE FROM statuses WHERE (repository, sha, name) IN (
+				SELECT repository, sha, name FROM statuses old WHERE written_at < $1 AND NOT EXISTS (
+					SELECT 1 FROM subjects WHERE subjects.repository = old.repository AND subjects.sha = old.sha) LIMIT 1000)`,
+				closedBefore.UnixMilli())
+			return err
+		})
+	}
+	return pruned, err
+}
+
+func (t *tx) pruneSubjects(closedBefore time.Time) ([]*string, error) {
+	batch, err := list(t, single[string], `SELECT subject FROM subjects s WHERE closed_at < $1
+		AND NOT EXISTS (SELECT 1 FROM runs WHERE runs.subject = s.subject AND watch_until = $2)
+		AND NOT EXISTS (SELECT 1 FROM comments WHERE comments.subject = s.subject AND stage < $3)
+		AND NOT EXISTS (SELECT 1 FROM work WHERE kind = $4 AND name = s.subject)
+		LIMIT $5`, closedBefore.UnixMilli(), int64(math.MaxInt64), int(ci.Done), Drive, pruneBatch)
+	if err != nil {
+		return nil, err
+	}
+	for _, subject := range batch {
+		for _, table := range []string{"runs", "posts", "subjects"} {
+			if err := t.do(`DELETE FROM `+table+` WHERE subject = $1`, *subject); err != nil {
+				return nil, err
+			}
+		}
+		// A comment that arrives at this very moment is not among them.
+		if err := t.do(`DELETE FROM comments WHERE subject = $1 AND stage = $2`, *subject, int(ci.Done)); err != nil {
+			return nil, err
+		}
+	}
+	return batch, nil
+}

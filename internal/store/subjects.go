@@ -1,0 +1,177 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"ci-bot/internal/ci"
+)
+
+// Commit names a commit of a repository.
+type Commit struct{ Repository, SHA string }
+
+// String is the name of the commit's Statuses row.
+func (c Commit) String() string { return c.Repository + " " + c.SHA }
+
+// ParseCommit reads the name of a Statuses row.
+func ParseCommit(name string) Commit {
+	repository, sha, _ := strings.Cut(name, " ")
+	return Commit{repository, sha}
+}
+
+// State reads a subject with its runs. One that was never saved is empty.
+func (s *Store) State(ctx context.Context, subject ci.Subject) (state ci.State, err error) {
+	err = s.read(ctx, func(t *tx) error {
+		state, err = t.state(subject)
+		return err
+	})
+	return state, err
+}
+
+func (t *tx) state(subject ci.Subject) (state ci.State, err error) {
+	state.Subject = subject
+	if err := t.row(`SELECT data FROM subjects WHERE subject = $1`, subject.String()).scanOptional(document{&state}); err != nil {
+		return state, err
+	}
+	state.Runs, err = list(t, whole[ci.Run], `SELECT data FROM runs WHERE subject = $1 AND archived = FALSE ORDER BY serial`, subject.String())
+	return state, err
+}
+
+// statesAt reads the subjects whose head is this commit.
+func (t *tx) statesAt(commit Commit) ([]ci.State, error) {
+	keys, err := t.subjectsAt(commit)
+	if err != nil {
+		return nil, err
+	}
+	states := make([]ci.State, len(keys))
+	for i, key := range keys {
+		subject, err := ci.ParseSubject(*key)
+		if err != nil {
+			return nil, err
+		}
+		if states[i], err = t.state(subject); err != nil {
+			return nil, err
+		}
+	}
+	return states, nil
+}
+
+func (t *tx) subjectsAt(commit Commit) ([]*string, error) {
+	return list(t, single[string], `SELECT subject FROM subjects WHERE repository = $1 AND sha = $2 ORDER BY subject`, commit.Repository, commit.SHA)
+}
+
+// Save writes what differs between two states, deletes the hints that went into
+// the new one, and wakes the publishers.
+func (s *Store) Save(ctx context.Context, lease Lease, before, after ci.State, used []*Hint) error {
+	runs := changed(before.Runs, after.Runs, func(r *ci.Run) string { return r.ID })
+	comments := changed(before.Comments, after.Comments, func(c *ci.Comment) string { return c.ID })
+	before.Runs, before.Comments, after.Runs, after.Comments = nil, nil, nil, nil
+	same := len(runs)+len(comments) == 0 && reflect.DeepEqual(before, after)
+	if same && len(used) == 0 {
+		return nil
+	}
+	key := after.Subject.String()
+	return s.writeUnder(ctx, lease, func(t *tx) error {
+		for _, hint := range used {
+			if err := t.do(`DELETE FROM hints WHERE subject = $1 AND hint = $2 AND serial = $3`, key, hint.Hint, hint.Serial); err != nil {
+				return err
+			}
+		}
+		if same {
+			return nil
+		}
+		for _, r := range runs {
+			if err := t.saveRun(key, r); err != nil {
+				return err
+			}
+		}
+		for _, c := range comments {
+			if err := t.do(`UPDATE comments SET stage = $3, data = $4 WHERE subject = $1 AND id = $2`, key, c.ID, int(c.Stage), document{c}); err != nil {
+				return err
+			}
+		}
+		if err := t.saveSubject(after); err != nil {
+			return err
+		}
+		return t.wakePublishers(after.Subject, before.Facts.SHA, after.Facts.SHA)
+	})
+}
+
+func changed[T any](before, after []*T, id func(*T) string) []*T {
+	old := make(map[string]*T, len(before))
+	for _, item := range before {
+		old[id(item)] = item
+	}
+	return slices.DeleteFunc(slices.Clone(after), func(item *T) bool { return reflect.DeepEqual(old[id(item)], item) })
+}
+
+// saveSubject counts an issue, which never has facts, as closed since its last comment.
+func (t *tx) saveSubject(state ci.State) error {
+	return t.do(`INSERT INTO subjects (subject, repository, sha, closed_at, data) VALUES ($1, $2, $3, CASE WHEN $4 THEN NULL ELSE NOW END, $5)
+		ON CONFLICT (subject) DO UPDATE SET sha = excluded.sha, closed_at = excluded.closed_at, data = excluded.data`,
+		state.Subject.String(), state.Subject.Repository, state.Facts.SHA, state.Facts.Open(), document{state})
+}
+
+// twinsFor is how long after a request went unaccounted for the watcher looks
+// out for a late build of it.
+const twinsFor = time.Hour
+
+func (t *tx) saveRun(subject string, r *ci.Run) error {
+	var watchUntil sql.NullInt64
+	if r.InJenkins() {
+		watchUntil = sql.NullInt64{Int64: math.MaxInt64, Valid: true}
+	} else if r.Unaccounted > 0 && r.Unique() {
+		watchUntil = sql.NullInt64{Int64: r.SentAt.Add(twinsFor).UnixMilli(), Valid: true}
+	}
+	return t.do(`INSERT INTO runs (id, subject, serial, archived, asked_at, job, watch_until, data) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+		ON CONFLICT (id) DO UPDATE SET archived = excluded.archived, job = excluded.job, watch_until = excluded.watch_until, data = excluded.data`,
+		r.ID, subject, r.Serial, r.Archived, r.AskedAt.UnixMilli(), r.Job, watchUntil, document{r})
+}
+
+// wakePublishers wakes whatever shows a subject, in an order that is the same
+// for every subject, so that two of them cannot deadlock.
+func (t *tx) wakePublishers(subject ci.Subject, shas ...string) error {
+	slices.Sort(shas)
+	for _, sha := range slices.Compact(shas) {
+		if sha == "" {
+			continue
+		}
+		if err := t.wake(Statuses, Commit{subject.Repository, sha}.String()); err != nil {
+			return err
+		}
+	}
+	return t.wake(Posts, subject.String())
+}
+
+// Watched is a run that the watcher must know of.
+type Watched struct {
+	Subject string
+	Run     ci.Run
+}
+
+func watched(w *Watched) []any { return []any{&w.Subject, document{&w.Run}} }
+
+// Watched lists the runs that are queued or building, and those that may yet get a second build.
+func (s *Store) Watched(ctx context.Context) (runs []*Watched, err error) {
+	err = s.read(ctx, func(t *tx) error {
+		runs, err = list(t, watched, `SELECT subject, data FROM runs WHERE watch_until > NOW`)
+		return err
+	})
+	return runs, err
+}
+
+// Wanted reports whether another run counts on r's build. Jenkins merges equal
+// requests, so two pull requests with one head can share it.
+func (s *Store) Wanted(ctx context.Context, r *ci.Run) (wanted bool, err error) {
+	err = s.read(ctx, func(t *tx) error {
+		others, err := list(t, whole[ci.Run], `SELECT data FROM runs WHERE watch_until = $1 AND job = $2`, int64(math.MaxInt64), r.Job)
+		wanted = slices.ContainsFunc(others, r.SharesWith)
+		return err
+	})
+	return wanted, err
+}

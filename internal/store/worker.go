@@ -1,0 +1,126 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"ci-bot/internal/ci"
+)
+
+const (
+	// stopGrace is how long work under way may go on after a request to stop.
+	// What is cut off then is taken up at the next start, as after a crash.
+	stopGrace  = 3 * time.Second
+	errorPause = 500 * time.Millisecond
+)
+
+// Handler does a row's work, and says when it is due again; a zero time means
+// only when woken. After an error the row backs off.
+type Handler func(ctx context.Context, lease Lease) (again time.Time, err error)
+
+// Work runs handle on due rows of one kind, at most workers at once, until ctx
+// is done and those under way have ended.
+func (s *Store) Work(ctx context.Context, kind Kind, workers int, log *slog.Logger, handle Handler) {
+	working, cutOff := context.WithCancel(context.WithoutCancel(ctx))
+	defer cutOff()
+	var running sync.WaitGroup
+	slots := make(chan struct{}, workers)
+	for {
+		select {
+		case slots <- struct{}{}:
+		case <-ctx.Done():
+		}
+		lease, ok := s.await(ctx, kind, log)
+		if !ok {
+			break
+		}
+		running.Go(func() {
+			defer func() { <-slots }()
+			s.attend(working, lease, log.With("work", kind, "name", lease.Name), handle)
+		})
+	}
+	defer time.AfterFunc(stopGrace, cutOff).Stop()
+	running.Wait()
+}
+
+// await claims the next row, or reports false once ctx is done.
+func (s *Store) await(ctx context.Context, kind Kind, log *slog.Logger) (Lease, bool) {
+	for ctx.Err() == nil {
+		wait, err := s.untilDue(ctx, kind)
+		if err == nil && wait <= 0 {
+			var lease Lease
+			var ok bool
+			// Not under ctx: a claim cut off as it commits would leave the row leased.
+			if lease, ok, err = s.Claim(context.WithoutCancel(ctx), kind); ok {
+				return lease, true
+			}
+			wait = 20 * time.Millisecond // another replica has it
+		}
+		if err != nil && ctx.Err() == nil {
+			log.Warn("cannot claim work", "work", kind, "error", err)
+			wait = errorPause
+		}
+		select {
+		case <-s.bells[kind]:
+		case <-time.After(wait):
+		case <-ctx.Done():
+		}
+	}
+	return Lease{}, false
+}
+
+func (s *Store) attend(ctx context.Context, lease Lease, log *slog.Logger, handle Handler) {
+	leased, end := context.WithCancel(ctx)
+	var renewing sync.WaitGroup
+	renewing.Go(func() { s.renew(leased, lease, end) })
+	again, err := safely(leased, lease, handle)
+	end()
+	renewing.Wait()
+
+	failures := 0
+	if ctx.Err() != nil {
+		again = time.Now()
+	} else if err != nil {
+		failures = lease.failures + 1
+		again = time.Now().Add(ci.Backoff(failures, lease.Name))
+		if limit := ci.Explain(err).NotBefore; limit.After(again) {
+			again = limit
+		}
+		log.Warn("work failed, and will be tried again", "error", err, "in", time.Until(again).Round(time.Millisecond))
+	}
+	if err := s.Finish(context.WithoutCancel(ctx), lease, again, failures); err != nil {
+		log.Warn("cannot end a lease; it will run out", "error", err)
+	}
+}
+
+// safely keeps a fault in one row's work from ending all the others'.
+func safely(ctx context.Context, lease Lease, handle Handler) (again time.Time, err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("panic: %v\n%s", fault, debug.Stack())
+		}
+	}()
+	return handle(ctx, lease)
+}
+
+// renew keeps a lease until ctx is done, and calls lost if it has gone to another.
+func (s *Store) renew(ctx context.Context, lease Lease, lost func()) {
+	ticks := time.NewTicker(leaseFor / 4)
+	defer ticks.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks.C:
+			err := s.writeUnder(context.WithoutCancel(ctx), lease, func(*tx) error { return nil })
+			if errors.Is(err, ErrLeaseLost) {
+				lost()
+			}
+		}
+	}
+}
