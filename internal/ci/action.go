@@ -36,8 +36,10 @@ const (
 // Signal is a way to stop a build.
 type Signal string
 
-// The signals, from the politest on.
-var signals = []Signal{"stop", "term", "kill"}
+// Interrupt is the politest signal.
+const Interrupt Signal = "stop"
+
+var signals = []Signal{Interrupt, "term", "kill"}
 
 // Action is one call to GitHub or Jenkins.
 type Action struct {

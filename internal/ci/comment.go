@@ -2,6 +2,7 @@ package ci
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"ci-bot/internal/authz"
@@ -18,6 +19,9 @@ const (
 	Obeyed         // its reply waits to hear what Jenkins accepts
 	Answered       // its reply is ready to be posted
 	Done           // replied to, or in need of no reply
+	// History is a comment that a listing showed from the very second of the first
+	// start. It is taken to be older, unless a delivery brings it too.
+	History
 )
 
 // Comment is a comment or review that holds commands.
@@ -27,6 +31,8 @@ type Comment struct {
 	Author    string             `json:"author"`
 	CreatedAt time.Time          `json:"createdAt"`
 	Commands  []commands.Command `json:"commands"`
+	// Delivered says that a webhook brought it, rather than a listing.
+	Delivered bool `json:"delivered,omitempty"`
 	// Opener is the pull request's author, where the delivery told.
 	Opener  string `json:"opener,omitempty"`
 	OnIssue bool   `json:"onIssue,omitempty"`
@@ -85,6 +91,14 @@ type Item struct {
 	Fate    Fate   `json:"fate,omitempty"`
 	Reason  string `json:"reason,omitempty"`
 	Hold    Hold   `json:"hold,omitzero"`
+}
+
+// For returns the commands that are meant for ci-bot. It gives itself none.
+func (c *Comment) For(mentions []string, login string) []commands.Command {
+	if strings.EqualFold(c.Author, login) {
+		return nil
+	}
+	return commands.For(c.Commands, append(slices.Clip(mentions), login)...)
 }
 
 func (c *Comment) clone() *Comment {

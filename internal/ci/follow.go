@@ -81,7 +81,7 @@ func (d *decider) owns(r *Run, b Build) bool {
 		return false
 	case r.Phase == Building:
 		return b.Number == r.Number
-	case b.Replay || !b.carries(r.Parameters) || b.Number != 0 && b.Number < r.FromBuild:
+	case b.Replay || !b.Carries(r.Parameters) || b.Number != 0 && b.Number < r.FromBuild:
 		return false
 	case r.Phase == Queued:
 		return b.QueueID == r.QueueID

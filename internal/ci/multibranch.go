@@ -74,7 +74,7 @@ func (d *decider) adopt(r *Run, v *matrix.Variant, survey Result) bool {
 		head := b.Parameters[config.ParamHeadSHA]
 		switch {
 		case b.Replay || d.taken(r, b) || b.Finished && !scanned:
-		case !b.carries(required) || head != "" && head != r.SHA:
+		case !b.Carries(required) || head != "" && head != r.SHA:
 			// A job's first build is what declares its parameters.
 			wait = wait || !b.Finished && len(survey.Job.Parameters) == 0
 		case b.Number == 0 || b.Revision == r.SHA || b.Finished && b.Revision == "":

@@ -28,8 +28,8 @@ func (d *decider) consider(c *Comment) {
 		d.insist(Action{Kind: ReadLogin}, &c.Retry)
 		return
 	}
-	given := commands.For(c.Commands, append(slices.Clip(d.project.Mentions), d.observed.Login)...)
-	if len(given) == 0 || strings.EqualFold(c.Author, d.observed.Login) {
+	given := c.For(d.project.Mentions, d.observed.Login)
+	if len(given) == 0 {
 		c.Stage = Done
 		return
 	}

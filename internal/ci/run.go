@@ -165,9 +165,9 @@ func (r *Run) delay(reason string) {
 	}
 }
 
-// carries reports whether b got these parameters. Jenkins hides a password's
+// Carries reports whether b got these parameters. Jenkins hides a password's
 // value, may trim a string, and spells booleans its own way.
-func (b Build) carries(parameters map[string]string) bool {
+func (b Build) Carries(parameters map[string]string) bool {
 	for name, sent := range parameters {
 		got, shown := b.Parameters[name]
 		isBoolean := got == "true" || got == "false"

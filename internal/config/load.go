@@ -91,7 +91,7 @@ func Parse(files ...File) ([]*Project, error) {
 
 // reader decodes and checks projects, collecting faults as it goes.
 type reader struct {
-	source string // the name of the file being read
+	source string        // the name of the file being read
 	places map[any]Place // by the address of a decoded value
 	broken map[any]bool  // values that could not be decoded, and so get no second fault
 	faults Faults

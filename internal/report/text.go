@@ -27,6 +27,9 @@ type Writer struct {
 	Link func(job string, number int) string
 }
 
+// SummaryName is the name in the summary's marker.
+const SummaryName = "summary"
+
 // Marker is the hidden line by which ci-bot finds a comment of its own again.
 func Marker(name string) string { return "<!-- ci-bot:" + name + " -->" }
 

@@ -21,10 +21,12 @@ type Hint struct {
 }
 
 // AddComment stores a comment and wakes its subject, unless it is known already.
+// A delivery outranks a listing that took it for history.
 func (s *Store) AddComment(ctx context.Context, subject ci.Subject, c *ci.Comment) (added bool, err error) {
 	err = s.write(ctx, func(t *tx) error {
-		added, err = t.exec(`INSERT INTO comments (subject, id, stage, data) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
-			subject.String(), c.ID, int(c.Stage), document{c})
+		added, err = t.exec(`INSERT INTO comments (subject, id, stage, data) VALUES ($1, $2, $3, $4)
+			ON CONFLICT (subject, id) DO UPDATE SET stage = excluded.stage, data = excluded.data WHERE comments.stage = $5 AND $6`,
+			subject.String(), c.ID, int(c.Stage), document{c}, int(ci.History), c.Delivered)
 		if !added || err != nil {
 			return err
 		}

@@ -53,7 +53,7 @@ func (t *tx) pruneSubjects(closedBefore time.Time) ([]*string, error) {
 			}
 		}
 		// A comment that arrives at this very moment is not among them.
-		if err := t.do(`DELETE FROM comments WHERE subject = $1 AND stage = $2`, *subject, int(ci.Done)); err != nil {
+		if err := t.do(`DELETE FROM comments WHERE subject = $1 AND stage >= $2`, *subject, int(ci.Done)); err != nil {
 			return nil, err
 		}
 	}

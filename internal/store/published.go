@@ -50,11 +50,7 @@ func (s *Store) SaveStatuses(ctx context.Context, lease Lease, statuses []Writte
 	})
 }
 
-// Summary is the name of the post that is a pull request's summary. A reply is
-// named after the comment that it answers.
-const Summary = "summary"
-
-// Post is a comment of ci-bot's own.
+// Post is a comment of ci-bot's own. A reply is named after the comment that it answers.
 type Post struct {
 	Name string `json:"name"`
 	ID   int64  `json:"id,omitempty"`

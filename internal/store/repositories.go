@@ -71,6 +71,7 @@ type Cursor struct {
 type Listing struct {
 	ETag   string    `json:"etag,omitempty"`
 	Newest time.Time `json:"newest,omitzero"`
+	Read   bool      `json:"read,omitempty"` // it has been read at least once
 }
 
 // Cursor reads a repository's cursor.

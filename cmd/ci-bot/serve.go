@@ -1,0 +1,105 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"ci-bot/internal/app"
+	"ci-bot/internal/config"
+	"ci-bot/internal/github"
+	"ci-bot/internal/matrix"
+)
+
+func serveCommand() *cobra.Command {
+	var configPath, listen string
+	settings := app.Settings{Retention: app.DefaultRetention}
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the service",
+		Long: `Run the service.
+
+Every flag is also a variable: --jenkins-url is CI_BOT_JENKINS_URL. Secrets are
+variables only: CI_BOT_WEBHOOK_SECRET, CI_BOT_GITHUB_TOKEN and CI_BOT_JENKINS_TOKEN.
+Each may instead name a file, as CI_BOT_GITHUB_TOKEN_FILE.`,
+		Args:    cobra.NoArgs,
+		PreRunE: flagsFromEnvironment,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			projects, err := config.Load(configPath)
+			if err := errors.Join(err, complete(&settings)); err != nil {
+				return err
+			}
+			settings.Projects = matrix.ExpandAll(projects)
+			settings.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+			listener, err := net.Listen("tcp", listen)
+			if err != nil {
+				return err
+			}
+			return app.Serve(cmd.Context(), listener, settings)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&configPath, "config", defaultConfig, "the config: a file, or a folder of them")
+	flags.StringVar(&listen, "listen", ":8080", "the address for POST /webhook, GET /healthz and GET /readyz")
+	flags.StringVar(&settings.Database, "database", "ci-bot.db", "a SQLite path, or postgres://...")
+	flags.StringVar(&settings.GitHubURL, "github-url", github.PublicAPI, "the root of GitHub's API, used as given")
+	flags.StringVar(&settings.JenkinsURL, "jenkins-url", "", "Jenkins's root, with any context path; links to builds start with it")
+	flags.StringVar(&settings.JenkinsUser, "jenkins-user", "", "the id of the Jenkins user whose API token ci-bot has")
+	flags.DurationVar(&settings.Resync, "resync", app.DefaultResync, "how often to look for what webhooks missed")
+	flags.Var((*days)(&settings.Retention), "retention", "how long a closed pull request's data is kept")
+	return cmd
+}
+
+// complete adds the secrets to the settings, and names all that is missing.
+func complete(s *app.Settings) error {
+	var failures []error
+	read := func(into *string, name string) {
+		value, err := secret(name)
+		*into, failures = value, append(failures, err)
+	}
+	read(&s.WebhookSecret, "CI_BOT_WEBHOOK_SECRET")
+	read(&s.GitHubToken, "CI_BOT_GITHUB_TOKEN")
+	read(&s.JenkinsToken, "CI_BOT_JENKINS_TOKEN")
+
+	require := func(ok bool, flag, problem string) {
+		if !ok {
+			failures = append(failures, fmt.Errorf("--%s (or %s) %s", flag, variable(flag), problem))
+		}
+	}
+	require(s.JenkinsURL != "", "jenkins-url", "is required")
+	require(s.JenkinsUser != "", "jenkins-user", "is required")
+	require(s.Resync > 0, "resync", "must be above zero")
+	require(s.Retention > 0, "retention", "must be above zero")
+	// Whoever sets these counts on them; a dry run that writes would do harm.
+	for _, flag := range []string{"dry-run", "web-listen"} {
+		require(os.Getenv(variable(flag)) == "", flag, "is not supported by this version")
+	}
+	return errors.Join(failures...)
+}
+
+// days is a flag for a length of time that may also be given in days: 90d.
+type days time.Duration
+
+const day = 24 * time.Hour
+
+func (d *days) Set(text string) error {
+	if digits, ok := strings.CutSuffix(text, "d"); ok {
+		count, err := strconv.ParseUint(digits, 10, 16)
+		*d = days(time.Duration(count) * day)
+		return err
+	}
+	length, err := time.ParseDuration(text)
+	*d = days(length)
+	return err
+}
+
+func (d *days) String() string { return fmt.Sprintf("%gd", float64(*d)/float64(day)) }
+
+func (d *days) Type() string { return "duration" }

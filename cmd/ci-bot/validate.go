@@ -1,0 +1,53 @@
+package main
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"ci-bot/internal/config"
+	"ci-bot/internal/matrix"
+)
+
+func validateCommand() *cobra.Command {
+	var configPath string
+	cmd := &cobra.Command{
+		Use:     "validate [FILE...]",
+		Short:   "Check config files, and print FILE:LINE:COL: message for each fault",
+		PreRunE: flagsFromEnvironment,
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if len(paths) == 0 {
+				paths = []string{configPath}
+			}
+			var failures []error
+			for _, path := range paths {
+				projects, err := config.Load(path)
+				failures = append(failures, err)
+				for _, project := range projects {
+					p := matrix.Expand(project)
+					cmd.Printf("%s: ok: %s, %d jobs, %d variants\n", path, p.Repository, len(p.Jobs), len(p.Variants))
+					for _, warning := range warnings(p) {
+						cmd.PrintErrf("%s: warning: %s\n", path, warning)
+					}
+				}
+			}
+			return errors.Join(failures...)
+		},
+	}
+	cmd.Flags().StringVar(&configPath, "config", defaultConfig, "what to check when no FILE is given")
+	return cmd
+}
+
+// warnings lists what is allowed, but may not do what its writer expects.
+func warnings(p *matrix.Project) (all []string) {
+	warned := map[*config.Job]bool{}
+	for _, v := range p.Variants {
+		if v.Multibranch() && len(v.Required()) > 0 && !warned[v.Job] {
+			warned[v.Job] = true
+			all = append(all, "job "+v.Job.Name+" is multibranch, so a pull request's job cannot receive "+
+				strings.Join(v.Required(), ", ")+" until Jenkins has built it once")
+		}
+	}
+	return all
+}

@@ -1,0 +1,149 @@
+// Package app wires the service together.
+package app
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"ci-bot/internal/controller"
+	"ci-bot/internal/github"
+	"ci-bot/internal/jenkins"
+	"ci-bot/internal/matrix"
+	"ci-bot/internal/publish"
+	"ci-bot/internal/store"
+	"ci-bot/internal/watch"
+	"ci-bot/internal/webhook"
+)
+
+// Defaults of the settings.
+const (
+	DefaultResync    = time.Minute
+	DefaultRetention = 90 * 24 * time.Hour
+)
+
+// Settings is all that the service is given.
+type Settings struct {
+	Projects      matrix.Projects
+	Database      string
+	GitHubURL     string
+	GitHubToken   string
+	WebhookSecret string
+	JenkinsURL    string
+	JenkinsUser   string
+	JenkinsToken  string
+	Resync        time.Duration
+	Retention     time.Duration
+	Log           *slog.Logger
+}
+
+// service is the parts that the loops share.
+type service struct {
+	Settings
+	store   *store.Store
+	github  *github.Client
+	jenkins *jenkins.Client
+	since   map[string]time.Time
+}
+
+// Serve runs ci-bot on the listener until ctx is done. It needs only its
+// database to start: GitHub and Jenkins may be down.
+func Serve(ctx context.Context, listener net.Listener, settings Settings) (err error) {
+	defer listener.Close()
+	s := &service{Settings: settings, since: map[string]time.Time{}}
+	if s.jenkins, err = jenkins.New(s.JenkinsURL, s.JenkinsUser, s.JenkinsToken); err != nil {
+		return err
+	}
+	if s.store, err = store.Open(ctx, s.Database); err != nil {
+		return fmt.Errorf("open the database: %w", err)
+	}
+	defer func() { err = errors.Join(err, s.store.Close()) }()
+	if s.github, err = github.New(s.GitHubURL, s.GitHubToken, s.store); err != nil {
+		return err
+	}
+	if err := s.enrol(ctx); err != nil {
+		return fmt.Errorf("prepare the database: %w", err)
+	}
+
+	ctx, stop := context.WithCancel(ctx)
+	var loops sync.WaitGroup
+	s.startLoops(ctx, &loops)
+	err = s.listen(ctx, listener)
+	stop()
+	loops.Wait()
+	s.Log.Info("stopped")
+	return err
+}
+
+// enrol records the projects, and makes sure that the standing work rows exist.
+func (s *service) enrol(ctx context.Context) error {
+	for repository, project := range s.Projects {
+		text, err := json.Marshal(project.Project)
+		if err != nil {
+			return err
+		}
+		if s.since[repository], err = s.store.Serve(ctx, repository, fmt.Sprintf("%x", sha256.Sum256(text)), time.Now()); err != nil {
+			return err
+		}
+	}
+	return errors.Join(s.store.Wake(ctx, store.Watch, "jenkins"), s.store.Wake(ctx, store.Prune, "closed"))
+}
+
+func (s *service) startLoops(ctx context.Context, loops *sync.WaitGroup) {
+	now := func() time.Time { return time.Now().UTC() }
+	drive := &controller.Controller{Projects: s.Projects, Since: s.since, Store: s.store, GitHub: s.github, Jenkins: s.jenkins,
+		Log: s.Log, Now: now, NewCalls: controller.Concurrent}
+	publisher := &publish.Publisher{Projects: s.Projects, Store: s.store, GitHub: s.github, Link: s.jenkins.Link, Log: s.Log, Now: now}
+	builds := &watch.Builds{Projects: s.Projects, Store: s.store, Jenkins: s.jenkins, Log: s.Log, Now: now}
+	resync := &watch.Resync{Projects: s.Projects, Since: s.since, Every: s.Resync, Store: s.store, GitHub: s.github}
+
+	work := func(kind store.Kind, workers int, handle store.Handler) {
+		loops.Go(func() { s.store.Work(ctx, kind, workers, s.Log, handle) })
+	}
+	// A worker mostly waits for the network. There are enough that subjects
+	// stuck on a job that hangs leave room for the rest.
+	work(store.Drive, 256, drive.Drive)
+	work(store.Statuses, 10, publisher.Statuses)
+	work(store.Posts, 10, publisher.Posts)
+	work(store.Resync, 4, resync.Round)
+	work(store.Watch, 1, builds.Tick)
+	work(store.Prune, 1, s.prune)
+}
+
+func (s *service) prune(ctx context.Context, _ store.Lease) (again time.Time, err error) {
+	pruned, err := s.store.Prune(ctx, time.Now().Add(-s.Retention))
+	if pruned > 0 {
+		s.Log.Info("pruned closed pull requests", "count", pruned)
+	}
+	return time.Now().Add(min(s.Retention, time.Hour)), err
+}
+
+// listen serves deliveries until ctx is done, and lets those under way end.
+func (s *service) listen(ctx context.Context, listener net.Listener) error {
+	receiver := &webhook.Receiver{Projects: s.Projects, Secret: []byte(s.WebhookSecret), Store: s.store, Login: s.github.KnownLogin, Log: s.Log}
+	server := &http.Server{
+		Handler: receiver.Handler(), ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	s.Log.Info("ready", "listen", listener.Addr().String(), "projects", len(s.Projects))
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
+	defer cancel()
+	if server.Shutdown(grace) != nil {
+		return server.Close()
+	}
+	return nil
+}

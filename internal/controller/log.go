@@ -1,0 +1,51 @@
+package controller
+
+import (
+	"context"
+	"log/slog"
+
+	"ci-bot/internal/ci"
+)
+
+// logChanges writes a line for each command that was decided and each run that moved.
+func (t *turn) logChanges(before, after ci.State) {
+	stages := map[string]ci.Stage{}
+	for _, c := range before.Comments {
+		stages[c.ID] = c.Stage
+	}
+	for _, c := range after.Comments {
+		for _, answer := range c.Answers {
+			if stages[c.ID] == ci.Received {
+				t.log.Info("command", "comment", c.ID, "by", c.Author, "role", c.Role.String(), "verb", answer.Verb,
+					"variants", len(answer.Items), "refusal", answer.Refusal)
+			}
+		}
+	}
+
+	was := map[string]ci.Run{}
+	for _, r := range before.Runs {
+		was[r.ID] = *r
+	}
+	for _, r := range after.Runs {
+		log := func(message string, args ...any) {
+			t.log.Info(message, append([]any{"variant", r.Variant, "commit", ci.Short(r.SHA), "run", r.ID}, args...)...)
+		}
+		if old := was[r.ID]; r.Outcome != old.Outcome {
+			log("run ended", "outcome", r.Outcome, "reason", r.Reason)
+		} else if r.Phase != old.Phase && r.InJenkins() {
+			log("run "+string(r.Phase), "job", r.Job, "queueId", r.QueueID, "build", r.Number)
+		}
+	}
+}
+
+func (t *turn) logFailure(ctx context.Context, result ci.Result) {
+	if result.Err == nil || ctx.Err() != nil {
+		return
+	}
+	// A job that awaits a scan, or a queue item that has expired, is no news.
+	level := slog.LevelWarn
+	if ci.Is(result.Err, ci.Missing) && result.Action.Kind != ci.ReadFacts {
+		level = slog.LevelDebug
+	}
+	t.log.Log(ctx, level, "a call failed", "error", result.Err)
+}

@@ -1,0 +1,128 @@
+package demo
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"embed"
+	"fmt"
+	"html/template"
+	"io"
+	"log/slog"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/renderer/html"
+
+	"ci-bot/internal/config"
+	"ci-bot/internal/standin/github"
+)
+
+const title = "Add a fused attention operator"
+
+//go:embed page
+var files embed.FS
+
+var (
+	templates = template.Must(template.ParseFS(files, "page/*.html"))
+	people    = []string{author, committer, admin, stranger}
+	// ci-bot's own comments fold their parts with HTML; nobody else's may hold any.
+	trusted   = goldmark.New(goldmark.WithExtensions(extension.Table), goldmark.WithRendererOptions(html.WithUnsafe()))
+	untrusted = goldmark.New(goldmark.WithExtensions(extension.Table), goldmark.WithRendererOptions(html.WithHardWraps()))
+)
+
+// Serve shows a pull request to play with at address, until ctx is done.
+func Serve(ctx context.Context, address string, out io.Writer, log *slog.Logger) error {
+	return play(ctx, log, 3*time.Second, func(ctx context.Context, p *playground) error {
+		page := &page{playground: p, pr: p.github.OpenPR(github.NewPR{Author: author, Title: title, Fork: true})}
+		url, err := p.host(ctx, address, page.handler())
+		if err != nil {
+			return err
+		}
+		if _, err := fmt.Fprintf(out, "%s\n\nOpen %s/ and comment on the pull request. Ctrl-C stops the demo.\n", simulated, url); err != nil {
+			return err
+		}
+		<-ctx.Done()
+		return nil
+	})
+}
+
+// page is the pull request as a person sees it.
+type page struct {
+	*playground
+	pr int
+}
+
+func (p *page) handler() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /{$}", p.show("page.html"))
+	mux.HandleFunc("GET /live", p.show("live"))
+	mux.Handle("GET /page/", http.FileServerFS(files))
+	mux.HandleFunc("POST /comment", p.comment)
+	mux.HandleFunc("POST /push", func(w http.ResponseWriter, r *http.Request) {
+		p.github.Push(p.pr)
+		http.Redirect(w, r, "/", http.StatusSeeOther)
+	})
+	return http.NewCrossOriginProtection().Handler(http.MaxBytesHandler(mux, 1<<20))
+}
+
+func (p *page) comment(w http.ResponseWriter, r *http.Request) {
+	login, body := r.FormValue("as"), r.FormValue("body")
+	if !slices.Contains(people, login) || strings.TrimSpace(body) == "" || len([]rune(body)) > 65536 {
+		http.Error(w, "Choose who comments, and type 1 to 65,536 characters.", http.StatusBadRequest)
+		return
+	}
+	p.github.Comment(p.pr, login, body)
+	http.Redirect(w, r, "/", http.StatusSeeOther)
+}
+
+type view struct {
+	Repository, Note, Flaky string
+	People                  []string
+	PR                      github.PR
+	Comments                []commentView
+	Statuses                []github.Status
+}
+
+type commentView struct {
+	github.Comment
+	Bot  bool
+	HTML template.HTML
+}
+
+func (p *page) show(name string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		w.Header().Set("Content-Security-Policy", "default-src 'self'")
+		v, err := p.view()
+		if err == nil {
+			err = templates.ExecuteTemplate(w, name, v)
+		}
+		if err != nil {
+			p.log.Warn("cannot show the page", "error", err)
+		}
+	}
+}
+
+func (p *page) view() (view, error) {
+	v := view{Repository: p.project.Repository, Note: simulated, Flaky: flaky, People: people, PR: p.github.PR(p.pr)}
+	for _, c := range p.github.Comments(p.pr) {
+		markdown := untrusted
+		if c.Author == bot {
+			markdown = trusted
+		}
+		var rendered bytes.Buffer
+		if err := markdown.Convert([]byte(c.Body), &rendered); err != nil {
+			return v, err
+		}
+		v.Comments = append(v.Comments, commentView{c, c.Author == bot, template.HTML(rendered.String())})
+	}
+	key := func(s github.Status) string { return strings.TrimPrefix(s.Context, config.GateStatus) } // the gate first
+	v.Statuses = slices.SortedFunc(maps.Values(p.github.Statuses(v.PR.SHA)), func(a, b github.Status) int { return cmp.Compare(key(a), key(b)) })
+	return v, nil
+}

@@ -1,0 +1,141 @@
+// Package demo runs the real service between the stand-ins for GitHub and
+// Jenkins, on the shipped config. Its builds are simulated.
+package demo
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	shipped "ci-bot/config"
+	"ci-bot/internal/app"
+	"ci-bot/internal/config"
+	"ci-bot/internal/matrix"
+	"ci-bot/internal/standin/github"
+	"ci-bot/internal/standin/jenkins"
+)
+
+// The people of the demo, and ci-bot's own account.
+const (
+	author    = "author"
+	committer = "committer"
+	admin     = "ci-admin"
+	stranger  = "stranger"
+	bot       = "ci-bot"
+)
+
+// playground is the service with its two stand-ins, all on loopback.
+type playground struct {
+	project *matrix.Project
+	github  *github.Server
+	jenkins *jenkins.Server
+	log     *slog.Logger
+	group   *errgroup.Group
+}
+
+// play sets a playground up, runs scene in it, and takes it down. Builds take about buildTime.
+func play(ctx context.Context, log *slog.Logger, buildTime time.Duration, scene func(context.Context, *playground) error) (err error) {
+	projects, err := config.Parse(config.File{Name: "config/jobs.yaml", Text: shipped.Jobs})
+	if err != nil {
+		return err
+	}
+	folder, err := os.MkdirTemp("", "ci-bot-demo-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
+
+	settings := app.Settings{
+		Projects: matrix.ExpandAll(projects), Database: filepath.Join(folder, "ci-bot.db"),
+		GitHubToken: rand.Text(), WebhookSecret: rand.Text(), JenkinsUser: bot, JenkinsToken: rand.Text(),
+		Resync: app.DefaultResync, Retention: app.DefaultRetention, Log: log,
+	}
+	p := &playground{project: matrix.Expand(projects[0]), log: log}
+	p.populate(settings)
+
+	ctx, stop := context.WithCancel(ctx)
+	p.group, ctx = errgroup.WithContext(ctx)
+	// The stand-ins outlive the service, so that it stops without complaint.
+	outside, closeOutside := context.WithCancel(context.WithoutCancel(ctx))
+	if err = p.start(ctx, outside, closeOutside, settings); err == nil {
+		p.group.Go(func() error { p.simulateBuilds(ctx, buildTime); return nil })
+		err = scene(ctx, p)
+	} else {
+		closeOutside()
+	}
+	stop()
+	return errors.Join(err, p.group.Wait())
+}
+
+func (p *playground) populate(s app.Settings) {
+	p.github = github.New(github.Options{Repository: p.project.Repository, Token: s.GitHubToken, Login: bot, Secret: s.WebhookSecret})
+	p.github.SetPermission(committer, "write")
+	p.jenkins = jenkins.New(jenkins.Options{User: s.JenkinsUser, Token: s.JenkinsToken})
+	for _, v := range p.project.Variants {
+		p.jenkins.SetJob(v.Path(matrix.Unfilled), jenkins.Job{
+			Parameters: jenkins.Strings(config.ParamRun, config.ParamVariant, config.ParamPR, config.ParamHeadSHA, config.ParamCMakeArgs),
+		})
+	}
+}
+
+const anyPort = "127.0.0.1:0"
+
+func (p *playground) start(ctx, outside context.Context, stopped func(), settings app.Settings) (err error) {
+	if settings.GitHubURL, err = p.host(outside, anyPort, p.github); err != nil {
+		return err
+	}
+	if settings.JenkinsURL, err = p.host(outside, anyPort, p.jenkins); err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", anyPort)
+	if err != nil {
+		return err
+	}
+	p.github.OnDelivery(func(d github.Delivery) {
+		if err := deliver(ctx, d, "http://"+listener.Addr().String()+"/webhook"); err != nil && ctx.Err() == nil {
+			p.log.Warn("a delivery failed", "error", err)
+		}
+	})
+	p.group.Go(func() error {
+		defer stopped()
+		return app.Serve(ctx, listener, settings)
+	})
+	return nil
+}
+
+func deliver(ctx context.Context, d github.Delivery, url string) error {
+	request, err := d.Request(ctx, url)
+	if err != nil {
+		return err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	return response.Body.Close()
+}
+
+// host serves handler until ctx is done, and returns its URL.
+func (p *playground) host(ctx context.Context, address string, handler http.Handler) (string, error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return "", err
+	}
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
+	context.AfterFunc(ctx, func() { _ = server.Close() }) // Serve tells how it ended
+	p.group.Go(func() error {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			return err
+		}
+		return nil
+	})
+	return "http://" + listener.Addr().String(), nil
+}

@@ -1,0 +1,116 @@
+package demo
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"strings"
+	"time"
+
+	"ci-bot/internal/config"
+	"ci-bot/internal/report"
+	"ci-bot/internal/standin/github"
+)
+
+const simulated = "GitHub and Jenkins are stand-ins, and the builds are simulated. ci-bot itself is the real service."
+
+// Once plays a short story on out, and fails unless it ends as it should.
+func Once(ctx context.Context, out io.Writer, log *slog.Logger) error {
+	return play(ctx, log, 200*time.Millisecond, func(ctx context.Context, p *playground) error {
+		ctx, cancel := context.WithTimeout(ctx, time.Minute)
+		defer cancel()
+		s := &story{playground: p, out: out}
+		s.tell(ctx)
+		return s.err
+	})
+}
+
+// story stops at its first error.
+type story struct {
+	*playground
+	out  io.Writer
+	pr   int
+	read int // comments shown so far
+	err  error
+}
+
+func (s *story) tell(ctx context.Context) {
+	s.say(simulated)
+	s.pr = s.github.OpenPR(github.NewPR{Author: author, Title: title, Draft: true, Fork: true})
+	s.say("\n== %s opens draft pull request #%d", author, s.pr)
+	s.hear(ctx, "To start CI")
+
+	s.comment(ctx, stranger, "@bot run ci", "may not")
+	s.comment(ctx, author, "@bot run ci [all]", "successfully triggered")
+	s.status(ctx, s.project.Variant(flaky).Status, report.Failure)
+	s.status(ctx, config.GateStatus, report.Failure)
+
+	s.comment(ctx, author, "@bot run ci [failed]", "successfully triggered : ["+flaky+"]")
+	s.status(ctx, s.project.Variant(flaky).Status, report.Success)
+	s.status(ctx, config.GateStatus, report.Success)
+	s.await(ctx, "the summary to say so", func() bool { return strings.Contains(s.summary(), "the gate is open") })
+	s.say("\n== The greeting has become the summary")
+	s.quote(strings.Split(s.summary(), "<details>")[0])
+
+	builds, want := len(s.jenkins.Builds()), len(s.project.Variants)+1
+	if s.err == nil && builds != want {
+		s.err = fmt.Errorf("there were %d builds, not %d", builds, want)
+	}
+	s.say("\nThe gate is green, after %d simulated builds.", builds)
+}
+
+func (s *story) summary() string { return s.github.Comments(s.pr)[0].Body }
+
+func (s *story) say(format string, args ...any) {
+	if s.err == nil {
+		_, s.err = fmt.Fprintf(s.out, format+"\n", args...)
+	}
+}
+
+func (s *story) quote(body string) {
+	body, _, _ = strings.Cut(body, "<!--")
+	for line := range strings.Lines(strings.TrimSpace(body)) {
+		s.say("   %s", strings.TrimRight(line, "\n"))
+	}
+}
+
+func (s *story) comment(ctx context.Context, login, body, answer string) {
+	s.say("\n== %s comments: %s", login, body)
+	if s.err == nil {
+		s.github.Comment(s.pr, login, body)
+		s.read++
+	}
+	s.hear(ctx, answer)
+}
+
+// hear shows ci-bot's next comment, which must hold these words.
+func (s *story) hear(ctx context.Context, words string) {
+	if s.await(ctx, "a comment from ci-bot", func() bool { return len(s.github.Comments(s.pr)) > s.read }); s.err != nil {
+		return
+	}
+	body := s.github.Comments(s.pr)[s.read].Body
+	s.read++
+	if s.quote(body); !strings.Contains(body, words) {
+		s.err = fmt.Errorf("ci-bot's comment does not say %q", words)
+	}
+}
+
+func (s *story) status(ctx context.Context, name string, state report.State) {
+	var status github.Status
+	s.await(ctx, name+" to show "+string(state), func() bool {
+		status = s.github.Statuses(s.github.PR(s.pr).SHA)[name]
+		return status.State == string(state)
+	})
+	s.say("   [%s] %s: %s", status.State, name, status.Description)
+}
+
+func (s *story) await(ctx context.Context, what string, happened func() bool) {
+	for s.err == nil && !happened() {
+		select {
+		case <-ctx.Done():
+			s.err = fmt.Errorf("the story stopped while waiting for %s: %w", what, ctx.Err())
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+}

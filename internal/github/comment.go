@@ -1,0 +1,44 @@
+package github
+
+import (
+	"fmt"
+	"time"
+
+	"ci-bot/internal/ci"
+	"ci-bot/internal/commands"
+)
+
+// The kinds of comment. Each has ids of its own.
+const (
+	issueComment = "comment"
+	diffComment  = "diff"
+	review       = "review"
+)
+
+// Comment is a comment or a review, from a delivery or from a listing.
+type Comment struct {
+	ci.Comment // but for its commands
+	Subject    ci.Subject
+	Body       string
+	UpdatedAt  time.Time
+}
+
+func newComment(kind string, id int64, subject ci.Subject, author, body string, created, updated time.Time) Comment {
+	return Comment{
+		Comment: ci.Comment{ID: fmt.Sprintf("%s/%d", kind, id), Author: author, CreatedAt: created.UTC()},
+		Subject: subject, Body: body, UpdatedAt: updated,
+	}
+}
+
+// Record returns the comment as it is to be stored, or nil if it cannot hold a
+// command for ci-bot. Until login is known, a command to any name may be one.
+func (c Comment) Record(mentions []string, login string) *ci.Comment {
+	record := c.Comment
+	if record.Commands = commands.Parse(c.Body); login != "" {
+		record.Commands = record.For(mentions, login)
+	}
+	if len(record.Commands) == 0 {
+		return nil
+	}
+	return &record
+}

@@ -1,0 +1,130 @@
+package github
+
+import (
+	"context"
+	"net/http"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+
+	gh "github.com/google/go-github/v60/github"
+
+	"ci-bot/internal/ci"
+)
+
+// Changes is what a listing holds that changed since a time, oldest change last.
+// An unchanged listing gives no items, and costs no quota.
+type Changes[T any] struct {
+	Items []T
+	ETag  string
+}
+
+// PR is a pull request in a listing.
+type PR struct {
+	Number int
+	Facts  ci.Facts
+}
+
+// changes reads a listing, newest change first, back to since. The address of
+// its first page never varies, or no ETag would ever match.
+func changes[W, T any](ctx context.Context, etag string, since time.Time,
+	list func(context.Context, gh.ListOptions) ([]W, *gh.Response, error), convert func(W) (T, time.Time),
+) (Changes[T], error) {
+	var found Changes[T]
+	err := pages(func(page gh.ListOptions) (*gh.Response, bool, error) {
+		asked := ctx
+		if page.Page == 0 {
+			asked = ifChanged(ctx, etag)
+		}
+		items, response, err := list(asked, page)
+		if err != nil {
+			return nil, false, err
+		}
+		if page.Page == 0 {
+			found.ETag = response.Header.Get("ETag")
+		}
+		for _, item := range items {
+			converted, changed := convert(item)
+			if changed.Before(since) {
+				return response, true, nil
+			}
+			found.Items = append(found.Items, converted)
+		}
+		return response, false, nil
+	})
+	if status(err) == http.StatusNotModified {
+		return Changes[T]{ETag: etag}, nil
+	}
+	return found, failure("list what changed", err)
+}
+
+// OpenPRs lists every open pull request.
+func (c *Client) OpenPRs(ctx context.Context, repository string) ([]PR, error) {
+	found, err := c.prs(ctx, repository, "open", "", time.Time{})
+	return found.Items, err
+}
+
+// ChangedPRs lists pull requests, open or closed.
+func (c *Client) ChangedPRs(ctx context.Context, repository, etag string, since time.Time) (Changes[PR], error) {
+	return c.prs(ctx, repository, "all", etag, since)
+}
+
+func (c *Client) prs(ctx context.Context, repository, state, etag string, since time.Time) (Changes[PR], error) {
+	owner, name := split(repository)
+	return changes(ctx, etag, since, func(ctx context.Context, page gh.ListOptions) ([]*gh.PullRequest, *gh.Response, error) {
+		return c.api.PullRequests.List(ctx, owner, name, &gh.PullRequestListOptions{State: state, Sort: "updated", Direction: "desc", ListOptions: page})
+	}, func(pr *gh.PullRequest) (PR, time.Time) {
+		return PR{pr.GetNumber(), facts(pr)}, pr.GetUpdatedAt().Time
+	})
+}
+
+// ChangedComments lists the comments on all issues and pull requests.
+func (c *Client) ChangedComments(ctx context.Context, repository, etag string, since time.Time) (Changes[Comment], error) {
+	owner, name := split(repository)
+	return changes(ctx, etag, since, func(ctx context.Context, page gh.ListOptions) ([]*gh.IssueComment, *gh.Response, error) {
+		return c.api.Issues.ListComments(ctx, owner, name, 0, &gh.IssueListCommentsOptions{Sort: new("updated"), Direction: new("desc"), ListOptions: page})
+	}, func(w *gh.IssueComment) (Comment, time.Time) {
+		comment := newComment(issueComment, w.GetID(), subjectAt(repository, w.GetIssueURL()), w.GetUser().GetLogin(), w.GetBody(), w.GetCreatedAt().Time, w.GetUpdatedAt().Time)
+		// Only the page's address tells an issue from a pull request.
+		comment.OnIssue = strings.HasSuffix(path.Dir(w.GetHTMLURL()), "/issues")
+		comment.Edited = comment.UpdatedAt.After(comment.CreatedAt)
+		return comment, comment.UpdatedAt
+	})
+}
+
+// ChangedDiffComments lists the comments on all pull requests' diffs.
+func (c *Client) ChangedDiffComments(ctx context.Context, repository, etag string, since time.Time) (Changes[Comment], error) {
+	owner, name := split(repository)
+	return changes(ctx, etag, since, func(ctx context.Context, page gh.ListOptions) ([]*gh.PullRequestComment, *gh.Response, error) {
+		return c.api.PullRequests.ListComments(ctx, owner, name, 0, &gh.PullRequestListCommentsOptions{Sort: "updated", Direction: "desc", ListOptions: page})
+	}, func(w *gh.PullRequestComment) (Comment, time.Time) {
+		comment := newComment(diffComment, w.GetID(), subjectAt(repository, w.GetPullRequestURL()), w.GetUser().GetLogin(), w.GetBody(), w.GetCreatedAt().Time, w.GetUpdatedAt().Time)
+		comment.Edited = comment.UpdatedAt.After(comment.CreatedAt)
+		return comment, comment.UpdatedAt
+	})
+}
+
+// Reviews lists a pull request's submitted reviews. GitHub has no listing of
+// them for a whole repository, and does not say whether one was edited.
+func (c *Client) Reviews(ctx context.Context, subject ci.Subject) (all []Comment, err error) {
+	owner, name := split(subject.Repository)
+	err = pages(func(page gh.ListOptions) (*gh.Response, bool, error) {
+		reviews, response, err := c.api.PullRequests.ListReviews(ctx, owner, name, subject.Number, &page)
+		for _, w := range reviews {
+			if w.SubmittedAt != nil {
+				comment := newComment(review, w.GetID(), subject, w.GetUser().GetLogin(), w.GetBody(), w.SubmittedAt.Time, w.SubmittedAt.Time)
+				comment.Unverified = true
+				all = append(all, comment)
+			}
+		}
+		return response, false, err
+	})
+	return all, failure("list reviews", err)
+}
+
+// subjectAt reads the number at the end of an issue's or a pull request's address.
+func subjectAt(repository, address string) ci.Subject {
+	number, _ := strconv.Atoi(path.Base(address)) // 0 is no subject, and is passed over
+	return ci.PR(repository, number)
+}

@@ -1,0 +1,141 @@
+package jenkins
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"ci-bot/internal/ci"
+)
+
+// The trees that ask for the types below. The library's own types lack
+// inProgress and the revision, and cannot hold a boolean parameter.
+const (
+	actionsTree = "actions[parameters[name,value],causes[userId],revision[hash,pullHash]]"
+	buildTree   = "number,queueId,building,inProgress,result,timestamp,duration," + actionsTree
+	itemTree    = "id,cancelled,task[url],executable[number]," + actionsTree
+	jobTree     = "buildable,nextBuildNumber,property[parameterDefinitions[name,type,choices]]"
+)
+
+type action struct {
+	Parameters []struct {
+		Name  string          `json:"name"`
+		Value json.RawMessage `json:"value"`
+	} `json:"parameters"`
+	Causes []struct {
+		Class  string `json:"_class"`
+		UserID string `json:"userId"`
+	} `json:"causes"`
+	Revision struct {
+		Hash     string `json:"hash"`
+		PullHash string `json:"pullHash"`
+	} `json:"revision"`
+}
+
+type build struct {
+	URL        string   `json:"url"`
+	Number     int      `json:"number"`
+	QueueID    int64    `json:"queueId"`
+	Building   bool     `json:"building"`
+	InProgress bool     `json:"inProgress"`
+	Result     string   `json:"result"`
+	Timestamp  int64    `json:"timestamp"`
+	Duration   int64    `json:"duration"`
+	Actions    []action `json:"actions"`
+}
+
+type item struct {
+	ID        int64 `json:"id"`
+	Cancelled bool  `json:"cancelled"`
+	Task      struct {
+		URL string `json:"url"`
+	} `json:"task"`
+	Executable struct {
+		Number int `json:"number"`
+	} `json:"executable"`
+	Actions []action `json:"actions"`
+}
+
+type job struct {
+	Buildable bool `json:"buildable"`
+	NextBuild int  `json:"nextBuildNumber"`
+	Property  []struct {
+		Definitions []struct {
+			Name    string          `json:"name"`
+			Type    string          `json:"type"`
+			Choices json.RawMessage `json:"choices"` // plugins give it other shapes
+		} `json:"parameterDefinitions"`
+	} `json:"property"`
+	Builds    []build `json:"builds"`
+	AllBuilds []build `json:"allBuilds"`
+}
+
+func (j job) convert() (ci.Job, error) {
+	converted := ci.Job{Buildable: j.Buildable, NextBuild: j.NextBuild}
+	for _, property := range j.Property {
+		for _, d := range property.Definitions {
+			p := ci.Parameter{Name: d.Name, Boolean: d.Type == "BooleanParameterDefinition"}
+			if d.Type == "ChoiceParameterDefinition" && d.Choices != nil {
+				if err := json.Unmarshal(d.Choices, &p.Choices); err != nil {
+					return ci.Job{}, &ci.Failure{Reason: "Jenkins lists the choices of " + d.Name + " in an unknown form", Err: err}
+				}
+			}
+			converted.Parameters = append(converted.Parameters, p)
+		}
+	}
+	return converted, nil
+}
+
+func (b build) convert(job, user string) ci.Build {
+	converted := describe(b.Actions, user)
+	converted.Job, converted.Number, converted.QueueID = job, b.Number, b.QueueID
+	converted.StartedAt = time.UnixMilli(b.Timestamp).UTC()
+	// A result can be set early and then worsen, and each flag alone turns false too soon.
+	if converted.Finished = !b.Building && !b.InProgress && b.Result != ""; converted.Finished {
+		converted.Result, converted.Duration = b.Result, time.Duration(b.Duration)*time.Millisecond
+	}
+	return converted
+}
+
+// convert gives no job for a running pipeline's wait for a machine, whose task is the build.
+func (i item) convert(user string) ci.Build {
+	converted := describe(i.Actions, user)
+	converted.QueueID, converted.Cancelled = i.ID, i.Cancelled
+	if job, number := locate(i.Task.URL); number == 0 {
+		converted.Job = job
+	}
+	return converted
+}
+
+// repeats are the causes of builds that copy another's parameters.
+var repeats = []string{"ReplayCause", "RestartDeclarativePipelineCause", "RebuildCause"}
+
+func describe(actions []action, user string) ci.Build {
+	b := ci.Build{Parameters: map[string]string{}, Hidden: map[string]bool{}}
+	for _, a := range actions {
+		for _, p := range a.Parameters {
+			var text string
+			switch {
+			case p.Value == nil || string(p.Value) == "null":
+				b.Hidden[p.Name] = true
+			case json.Unmarshal(p.Value, &text) == nil:
+				b.Parameters[p.Name] = text
+			case p.Value[0] == '[' || p.Value[0] == '{': // a plugin's own type, which cannot be compared
+				b.Hidden[p.Name] = true
+			default:
+				b.Parameters[p.Name] = string(p.Value)
+			}
+		}
+		for _, cause := range a.Causes {
+			ours := strings.EqualFold(cause.UserID, user)
+			b.Ours = b.Ours || ours
+			b.Others = b.Others || !ours && cause.UserID != ""
+			b.Replay = b.Replay || slices.ContainsFunc(repeats, func(name string) bool { return strings.HasSuffix(cause.Class, name) })
+		}
+		// The first revision is the job's own; a shared library may add another.
+		b.Revision = cmp.Or(b.Revision, a.Revision.PullHash, a.Revision.Hash)
+	}
+	return b
+}

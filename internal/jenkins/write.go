@@ -1,0 +1,93 @@
+package jenkins
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"ci-bot/internal/ci"
+)
+
+func noQuietPeriod() map[string]string { return map[string]string{"delay": "0sec"} }
+
+// Start asks for a build, and returns its queue id. joined says that Jenkins
+// merged the request into an item that was queued already. A job that declares
+// any parameter must be asked as parameterised, and no other may be.
+func (c *Client) Start(ctx context.Context, path string, parameterised bool, parameters map[string]string) (id int64, joined bool, err error) {
+	r := request{method: http.MethodPost, folder: jobPath(path), leaf: "build", query: noQuietPeriod()}
+	if parameterised {
+		r.leaf, r.form = "buildWithParameters", url.Values{}
+		for name, value := range parameters {
+			r.form.Set(name, value)
+		}
+	}
+	a, err := c.send(ctx, r)
+	if err != nil {
+		return 0, false, err
+	}
+	switch a.status {
+	case http.StatusCreated, http.StatusSeeOther:
+		match := queueAddress.FindStringSubmatch(a.header.Get("Location"))
+		if match == nil {
+			return 0, false, &ci.Failure{Reason: "Jenkins's answer names no queue item"}
+		}
+		id, err = strconv.ParseInt(match[1], 10, 64)
+		return id, a.status == http.StatusSeeOther, err
+	case http.StatusFound:
+		return 0, false, &ci.Failure{Cause: ci.Refused, Reason: "Jenkins did not queue " + path + ": a plugin vetoed the build"}
+	case http.StatusConflict:
+		return 0, false, &ci.Failure{Cause: ci.Refused, Reason: named(path) + " is disabled"}
+	case http.StatusBadRequest:
+		return 0, false, &ci.Failure{Cause: ci.Outdated, Reason: named(path) + " rejected the request's parameters (400)"}
+	}
+	return 0, false, a.failure(named(path), "build")
+}
+
+// Stop cancels a queue item or, given a signal, sends it to a build. No error
+// only means that Jenkins heard it.
+func (c *Client) Stop(ctx context.Context, b ci.Build, signal ci.Signal) error {
+	r := request{method: http.MethodPost, folder: buildPath(b.Job, b.Number), leaf: string(signal)}
+	if signal == "" {
+		r.folder, r.leaf, r.query = "/queue/", "cancelItem", map[string]string{"id": strconv.FormatInt(b.QueueID, 10)}
+	}
+	a, err := c.send(ctx, r)
+	if err != nil || a.status/100 == 2 || a.status == http.StatusFound {
+		return err
+	}
+	return a.failure(named(b.Job), "cancel")
+}
+
+// Scan asks a multibranch project to look for new branches and pull requests.
+func (c *Client) Scan(ctx context.Context, project string) error {
+	a, err := c.send(ctx, request{method: http.MethodPost, folder: jobPath(project), leaf: "build", query: noQuietPeriod()})
+	if err != nil || a.status/100 == 2 || a.status == http.StatusFound {
+		return err
+	}
+	// A disabled project answers 500, as does a Jenkins in trouble.
+	var state struct {
+		Buildable *bool `json:"buildable"`
+	}
+	if a.status == http.StatusInternalServerError && c.get(ctx, jobPath(project), "buildable", named(project), &state) == nil &&
+		state.Buildable != nil && !*state.Buildable {
+		return &ci.Failure{Cause: ci.Refused, Reason: named(project) + " is disabled"}
+	}
+	return a.failure(named(project), "scan")
+}
+
+// Scanning reports whether a scan of the project is queued or under way.
+func (c *Client) Scanning(ctx context.Context, project string) (bool, error) {
+	if queued, err := c.queued(ctx, project); err != nil || len(queued) > 0 {
+		return err == nil, err
+	}
+	// A scan has no API of its own, but its log says whether it is still growing.
+	a, err := c.send(ctx, request{method: http.MethodGet, folder: jobPath(project) + "indexing/logText/", leaf: "progressiveText"})
+	switch {
+	case err != nil || a.status == http.StatusNotFound:
+		return false, err
+	case a.status != http.StatusOK:
+		return false, a.failure(named(project), "read")
+	}
+	// A project that was never scanned also promises more data, of an empty log.
+	return a.header.Get("X-More-Data") == "true" && a.header.Get("X-Text-Size") != "0", nil
+}

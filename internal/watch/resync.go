@@ -1,0 +1,197 @@
+package watch
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	"ci-bot/internal/ci"
+	"ci-bot/internal/github"
+	"ci-bot/internal/matrix"
+	"ci-bot/internal/store"
+)
+
+// overlap is how far each listing is read back behind the newest change seen.
+// GitHub's times are whole seconds, and an item can be listed some time after it is made.
+const overlap = 2 * time.Minute
+
+// Resync finds the comments, reviews, pushes, new pull requests and closes that
+// no webhook brought, and treats them as if one had.
+type Resync struct {
+	Projects matrix.Projects
+	Since    map[string]time.Time // when each repository was first served
+	Every    time.Duration
+	Store    *store.Store
+	GitHub   *github.Client
+}
+
+// round is one reading of a repository's listings.
+type round struct {
+	*Resync
+	repository string
+	project    *matrix.Project
+	since      time.Time
+	login      string
+	cursor     store.Cursor
+}
+
+// Round is the handler of a Resync row.
+func (r *Resync) Round(ctx context.Context, lease store.Lease) (again time.Time, err error) {
+	n := &round{Resync: r, repository: lease.Name, project: r.Projects[lease.Name], since: r.Since[lease.Name]}
+	if again = time.Now().Add(r.Every); n.project == nil {
+		return again, nil
+	}
+	if n.login, err = r.GitHub.Login(ctx); err != nil {
+		return again, err
+	}
+	if n.cursor, err = r.Store.Cursor(ctx, n.repository); err != nil {
+		return again, err
+	}
+	before := n.cursor
+	n.cursor.Reviews, n.cursor.Updated = maps.Clone(before.Reviews), maps.Clone(before.Updated)
+
+	// Each listing keeps its own place, so one that fails holds up no other.
+	err = errors.Join(n.pullRequests(ctx),
+		n.comments(ctx, &n.cursor.Comments, r.GitHub.ChangedComments),
+		n.comments(ctx, &n.cursor.DiffComments, r.GitHub.ChangedDiffComments),
+		n.reviews(ctx))
+	if !reflect.DeepEqual(before, n.cursor) {
+		err = errors.Join(err, r.Store.SaveCursor(ctx, lease, n.cursor))
+	}
+	return again, err
+}
+
+// from is how far back a listing must be read.
+func (n *round) from(listing store.Listing) time.Time {
+	start := n.since.Truncate(time.Second)
+	if back := listing.Newest.Add(-overlap); back.After(start) {
+		return back
+	}
+	return start
+}
+
+func advance(listing *store.Listing, changed time.Time) {
+	if changed.After(listing.Newest) {
+		listing.Newest = changed
+	}
+}
+
+// seed records the open pull requests that have not changed since the first start.
+func (n *round) seed(ctx context.Context) error {
+	prs, err := n.GitHub.OpenPRs(ctx, n.repository)
+	if err != nil {
+		return err
+	}
+	var old []ci.State
+	for _, pr := range prs {
+		if pr.Facts.UpdatedAt.Before(n.since) {
+			old = append(old, ci.State{Subject: ci.PR(n.repository, pr.Number), Facts: pr.Facts})
+		}
+	}
+	err = n.Store.Seed(ctx, old)
+	n.cursor.Seeded = err == nil
+	return err
+}
+
+func (n *round) pullRequests(ctx context.Context) error {
+	if !n.cursor.Seeded {
+		if err := n.seed(ctx); err != nil {
+			return err
+		}
+	}
+	listing := n.cursor.PRs
+	changes, err := n.GitHub.ChangedPRs(ctx, n.repository, listing.ETag, n.from(listing))
+	if err != nil || changes.Items == nil && changes.ETag == listing.ETag {
+		return err
+	}
+	updated := map[int]time.Time{}
+	for _, pr := range slices.Backward(changes.Items) {
+		if err := n.pullRequest(ctx, pr); err != nil {
+			return err
+		}
+		// A review moves its pull request's time. Another in the same second does
+		// not, so the reviews are read once more when that second is surely over.
+		if updated[pr.Number] = pr.Facts.UpdatedAt; !pr.Facts.UpdatedAt.Equal(n.cursor.Updated[pr.Number]) {
+			if n.cursor.Reviews == nil {
+				n.cursor.Reviews = map[int]time.Time{}
+			}
+			n.cursor.Reviews[pr.Number] = pr.Facts.UpdatedAt.Add(2 * time.Second)
+		}
+		advance(&listing, pr.Facts.UpdatedAt)
+	}
+	listing.ETag = changes.ETag
+	n.cursor.PRs, n.cursor.Updated = listing, updated
+	return nil
+}
+
+func (n *round) pullRequest(ctx context.Context, pr github.PR) error {
+	subject := ci.PR(n.repository, pr.Number)
+	switch known, err := n.Store.Facts(ctx, subject); {
+	case err != nil:
+		return err
+	case !known.Known() && !pr.Facts.Closed:
+		return n.Store.AddHints(ctx, subject, ci.HintHead)
+	case known.Known() && !known.Agrees(pr.Facts):
+		return n.Store.AddHints(ctx, subject, ci.HintFacts)
+	}
+	return nil
+}
+
+type lister func(ctx context.Context, repository, etag string, since time.Time) (github.Changes[github.Comment], error)
+
+func (n *round) comments(ctx context.Context, place *store.Listing, list lister) error {
+	listing, from := *place, n.from(*place)
+	changes, err := list(ctx, n.repository, listing.ETag, from)
+	if err != nil {
+		return err
+	}
+	for _, c := range slices.Backward(changes.Items) {
+		advance(&listing, c.UpdatedAt)
+		// An older comment was seen before its edit, and an edit does nothing.
+		if !c.CreatedAt.Before(from) {
+			if err := n.comment(ctx, c, !listing.Read); err != nil {
+				return err
+			}
+		}
+	}
+	listing.ETag, listing.Read = changes.ETag, true
+	*place = listing
+	return nil
+}
+
+func (n *round) reviews(ctx context.Context) error {
+	var failures []error
+	for _, number := range slices.Sorted(maps.Keys(n.cursor.Reviews)) {
+		settled := time.Now().After(n.cursor.Reviews[number])
+		reviews, err := n.GitHub.Reviews(ctx, ci.PR(n.repository, number))
+		for _, c := range reviews {
+			if err == nil && c.CreatedAt.After(n.since) {
+				err = n.comment(ctx, c, false)
+			}
+		}
+		if err == nil && settled || ci.Is(err, ci.Missing) {
+			delete(n.cursor.Reviews, number)
+			err = nil
+		}
+		failures = append(failures, err)
+	}
+	return errors.Join(failures...)
+}
+
+// comment stores a comment that holds a command, unless it is stored already.
+func (n *round) comment(ctx context.Context, c github.Comment, firstReading bool) error {
+	record := c.Record(n.project.Mentions, n.login)
+	if record == nil || c.Subject.Number == 0 {
+		return nil
+	}
+	// GitHub's times cannot tell what came before the first start within its own
+	// second. What the first reading shows of that second is taken to be history.
+	if firstReading && c.CreatedAt.Before(n.since) {
+		record.Stage = ci.History
+	}
+	_, err := n.Store.AddComment(ctx, c.Subject, record)
+	return err
+}

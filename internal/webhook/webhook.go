@@ -1,0 +1,105 @@
+// Package webhook is ci-bot's public face: it verifies a delivery, stores what
+// it means, and only then answers 202.
+package webhook
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"ci-bot/internal/ci"
+	"ci-bot/internal/github"
+	"ci-bot/internal/matrix"
+)
+
+// MaxBody is the size over which GitHub sends no delivery.
+const MaxBody = 25 << 20
+
+// Store is what deliveries leave in the database.
+type Store interface {
+	Ping(ctx context.Context) error
+	AddComment(ctx context.Context, subject ci.Subject, c *ci.Comment) (bool, error)
+	AddHints(ctx context.Context, subject ci.Subject, hints ...ci.Hint) error
+	SummaryDeleted(ctx context.Context, subject ci.Subject, id int64) error
+}
+
+// Receiver takes deliveries for its projects.
+type Receiver struct {
+	Projects matrix.Projects
+	Secret   []byte
+	Store    Store
+	Login    func() string // ci-bot's own account, if known
+	Log      *slog.Logger
+}
+
+// Handler serves the routes that face the internet, and no others.
+func (r *Receiver) Handler() http.Handler {
+	gin.SetMode(gin.ReleaseMode)
+	router := gin.New()
+	router.HandleMethodNotAllowed = true
+	router.POST("/webhook", func(c *gin.Context) {
+		status, message := r.receive(c)
+		if status >= http.StatusBadRequest {
+			r.Log.Warn("delivery refused", "status", status, "why", message)
+		}
+		c.String(status, "%s\n", message)
+	})
+	router.GET("/healthz", func(c *gin.Context) { c.String(http.StatusOK, "ok\n") })
+	router.GET("/readyz", func(c *gin.Context) {
+		if err := r.Store.Ping(c.Request.Context()); err != nil {
+			c.String(http.StatusServiceUnavailable, "the database does not answer\n")
+			return
+		}
+		c.String(http.StatusOK, "ok\n")
+	})
+	return router
+}
+
+func (r *Receiver) receive(c *gin.Context) (status int, message string) {
+	const tooLarge = "the delivery is over the limit of 25 MB"
+	if c.Request.ContentLength > MaxBody {
+		return http.StatusRequestEntityTooLarge, tooLarge
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(c.Writer, c.Request.Body, MaxBody))
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return http.StatusRequestEntityTooLarge, tooLarge
+	} else if err != nil {
+		return http.StatusBadRequest, "the delivery was cut short"
+	}
+	if !github.Signed(c.Request.Header, body, r.Secret) {
+		return http.StatusUnauthorized, "X-Hub-Signature-256 is missing or wrong; the webhook's secret must be ci-bot's"
+	}
+	event, err := github.ParseDelivery(c.Request.Header, body)
+	if err != nil {
+		return http.StatusBadRequest, "malformed delivery: " + err.Error()
+	}
+	// GitHub may hang up, and does not try again; what it sent is stored all the same.
+	stored, err := r.store(context.WithoutCancel(c.Request.Context()), event)
+	switch {
+	case err != nil:
+		r.Log.Error("cannot store a delivery", "error", err)
+		return http.StatusServiceUnavailable, "the database cannot store the delivery"
+	case stored:
+		return http.StatusAccepted, "stored"
+	}
+	return http.StatusAccepted, "nothing to do"
+}
+
+func (r *Receiver) store(ctx context.Context, event github.Event) (stored bool, err error) {
+	switch project := r.Projects[event.Subject.Repository]; {
+	case project == nil:
+	case len(event.Hints) > 0:
+		return true, r.Store.AddHints(ctx, event.Subject, event.Hints...)
+	case event.DeletedSummary != 0:
+		return true, r.Store.SummaryDeleted(ctx, event.Subject, event.DeletedSummary)
+	case event.Comment != nil:
+		if record := event.Comment.Record(project.Mentions, r.Login()); record != nil {
+			return r.Store.AddComment(ctx, event.Subject, record)
+		}
+	}
+	return false, nil
+}
