@@ -1,0 +1,96 @@
+package e2e
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"ci-bot/internal/standin/jenkins"
+	"ci-bot/internal/testenv"
+)
+
+// shipped is a world on the shipped config, with its 20 variants, that builds on command.
+func shipped(t testing.TB) *world {
+	w := newWorld(t, "")
+	text := testenv.Must(os.ReadFile(filepath.Join(testenv.Root(t), "config", "jobs.yaml")))(t)
+	w.config = writeFile(t, "jobs.yaml", strings.Replace(string(text), "trigger: auto", "trigger: manual", 1))
+	for _, job := range mxnetJobs {
+		w.jenkins.SetJob("mxnet-validation/"+job, jenkins.Job{Parameters: standard})
+	}
+	w.jenkins.HoldQueue(true)
+	return w
+}
+
+// The proof of two round trips that needs no clock: no read is answered until
+// all have been asked, and then no start is answered until all have been.
+func TestAllBuildsStartOnTheSecondRoundTrip(t *testing.T) {
+	t.Parallel()
+	w := shipped(t)
+	w.start()
+	pr := w.openPR()
+	pr.awaitSummary("To start CI")
+
+	together := func(count int64) func(*http.Request) {
+		var arrived atomic.Int64
+		all := make(chan struct{})
+		return func(r *http.Request) {
+			if arrived.Add(1) == count {
+				close(all)
+			}
+			select {
+			case <-all:
+			case <-r.Context().Done():
+				t.Errorf("%s waited in vain for the others", line(r))
+			}
+		}
+	}
+	// The pull request, the permission, two teams and eleven jobs; then twenty builds.
+	reads, starts := together(15), together(20)
+	barrier := fault(func(rw http.ResponseWriter, r *http.Request, service http.Handler) {
+		switch request := line(r); {
+		case matches(request, "POST", "buildWithParameters"):
+			starts(r)
+		case matches(request, "GET", "/job/"), matches(request, "GET", "/pulls/1") && !strings.HasSuffix(request, "reviews"), matches(request, "GET", "/committer"):
+			reads(r)
+		}
+		service.ServeHTTP(rw, r)
+	})
+	w.toGitHub.fault.Store(&barrier)
+	w.toJenkins.fault.Store(&barrier)
+	contains(t, pr.say("committer", "@bot run ci [all]"), "triggered")
+	equal(t, "queued items", len(w.jenkins.Queue()), 20)
+}
+
+// BenchmarkCommentToQueue times a committer's "run ci [all]", from the comment
+// until Jenkins has all 20 builds queued, with 50 ms added to every request
+// before its service sees it.
+func BenchmarkCommentToQueue(b *testing.B) {
+	const roundTrip = 50 * time.Millisecond
+	w := shipped(b)
+	var starts atomic.Int64
+	queued := make(chan struct{}, 1)
+	slow := fault(func(rw http.ResponseWriter, r *http.Request, service http.Handler) {
+		time.Sleep(roundTrip)
+		service.ServeHTTP(rw, r)
+		if matches(line(r), "POST", "buildWithParameters") && starts.Add(1)%20 == 0 {
+			queued <- struct{}{}
+		}
+	})
+	w.toGitHub.fault.Store(&slow)
+	w.toJenkins.fault.Store(&slow)
+	w.start()
+	for b.Loop() {
+		b.StopTimer()
+		pr := w.openPR()
+		pr.awaitSummary("To start CI")
+		b.StartTimer()
+		pr.comment("committer", "@bot run ci [all]")
+		<-queued
+	}
+	equal(b, "queued items", len(w.jenkins.Queue()), 20*b.N)
+	b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(roundTrip), "roundtrips/op")
+}

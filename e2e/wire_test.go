@@ -1,0 +1,92 @@
+package e2e
+
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"sync/atomic"
+)
+
+// fault handles a request in place of the service behind it.
+type fault func(w http.ResponseWriter, r *http.Request, service http.Handler)
+
+// wire stands between ci-bot and a service. It records requests, and breaks them.
+type wire struct {
+	next     http.Handler
+	fault    atomic.Pointer[fault]
+	mu       sync.Mutex
+	requests []string
+}
+
+func (n *wire) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	n.mu.Lock()
+	n.requests = append(n.requests, line(r))
+	n.mu.Unlock()
+	if f := n.fault.Load(); f != nil {
+		(*f)(w, r, n.next)
+	} else {
+		n.next.ServeHTTP(w, r)
+	}
+}
+
+func line(r *http.Request) string { return r.Method + " " + r.URL.Path }
+
+func matches(line, method, part string) bool {
+	return strings.HasPrefix(line, method) && strings.Contains(line, part)
+}
+
+// count says how many requests of this method had part in their path.
+func (n *wire) count(method, part string) (count int) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, request := range n.requests {
+		if matches(request, method, part) {
+			count++
+		}
+	}
+	return count
+}
+
+const always = 1 << 30
+
+// breaks applies f to the next so many requests that match.
+func (n *wire) breaks(method, part string, times int64, f fault) {
+	var seen atomic.Int64
+	n.fault.Store(new(fault(func(w http.ResponseWriter, r *http.Request, service http.Handler) {
+		if matches(line(r), method, part) && seen.Add(1) <= times {
+			f(w, r, service)
+		} else {
+			service.ServeHTTP(w, r)
+		}
+	})))
+}
+
+func (n *wire) mend() { n.fault.Store(nil) }
+
+func answers(status int) fault {
+	return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		http.Error(w, "<html>oops</html>", status)
+	}
+}
+
+// losesAnswer lets the request take effect, and then drops the connection.
+func losesAnswer(_ http.ResponseWriter, r *http.Request, service http.Handler) {
+	service.ServeHTTP(httptest.NewRecorder(), r)
+	panic(http.ErrAbortHandler)
+}
+
+func losesRequest(http.ResponseWriter, *http.Request, http.Handler) { panic(http.ErrAbortHandler) }
+
+// hangs never answers.
+func hangs(_ http.ResponseWriter, r *http.Request, _ http.Handler) {
+	_, _ = io.Copy(io.Discard, r.Body) // only then does the server notice the client leaving
+	<-r.Context().Done()
+}
+
+// actsAndHangs lets the request take effect, and never answers.
+func actsAndHangs(w http.ResponseWriter, r *http.Request, service http.Handler) {
+	service.ServeHTTP(httptest.NewRecorder(), r)
+	hangs(w, r, service)
+}
