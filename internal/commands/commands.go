@@ -16,6 +16,7 @@ const (
 	MaxCommands = 50
 	MaxWords    = 1000 // in all its lists together
 	MaxNesting  = 100  // quotes and lists within each other, on one line
+	MaxLinks    = 1000 // the Markdown parser takes quadratic time over unclosed ones
 )
 
 // Verb says what a command asks for.
@@ -144,6 +145,8 @@ func tooLarge(body string) string {
 	switch {
 	case len(body) > MaxBytes:
 		return fmt.Sprintf("%d bytes", MaxBytes)
+	case strings.Count(body, "](") > MaxLinks:
+		return fmt.Sprintf("%d links", MaxLinks)
 	case tooDeep.MatchString(body):
 		return fmt.Sprintf("%d levels of nesting", MaxNesting)
 	}

@@ -1,0 +1,139 @@
+package commands
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+// spell writes the commands to "bot" in a short form: run[a b];cancel(c).
+func spell(body string) string {
+	var all []string
+	for _, c := range For(Parse(body), "bot") {
+		form := "(" + strings.Join(c.Words, " ") + ")"
+		if c.Bracketed {
+			form = "[" + strings.Join(c.Words, " ") + "]"
+		}
+		all = append(all, string(c.Verb)+form+c.Excess)
+	}
+	return strings.Join(all, ";")
+}
+
+func TestGrammar(t *testing.T) {
+	for body, want := range map[string]string{
+		"@bot run ci":                                                 "run()",
+		"@BOT Re-Run CI [A,b  c]":                                     "run[A b c]",
+		"@bot rerun ci[a]":                                            "run[a]",
+		"@bot run ci []":                                              "run[]",
+		"@bot, please run ci: a, b":                                   "run(a b)",
+		"@bot[bot] run [a]":                                           "run[a]",
+		"@bot run ci.":                                                "run()",
+		"@bot run ci a. All else passed":                              "run(a)",
+		"@bot run ci a\nb":                                            "run(a)",
+		"@bot run ci [a,\r\n b] c":                                    "run[a b]",
+		"@bot run ci [a, b\n\n[c]":                                    "run[a b]",
+		"@bot run ci [*/static, */shared]":                            "run[*/static */shared]",
+		"@bot run ci */static */shared":                               "run(*/static */shared)",
+		"@bot run ci [`a`, \"b\", ‘c’]":                               "run[a b c]",
+		"@bot run ci `[a, b]`":                                        "run[a b]",
+		`@bot run ci \[a\_b, \*/c\]`:                                  "run[a_b */c]",
+		"@bot\u00a0run\u00a0ci 【a，b】":                                 "run[a b]",
+		"@bot run ci [os = linux]":                                    "run[os=linux]",
+		"@bot run ci/jenkins/edge":                                    "run(ci/jenkins/edge)",
+		"@bot run ci-lint":                                            "run(ci-lint)",
+		"@bot run ci a<br>b":                                          "run(a)",
+		"@bot run ci <!-- a -->":                                      "run()",
+		"**@bot run ci a**":                                           "run(a)",
+		"_@bot run ci [a]_":                                           "run[a]",
+		"**@bot** run ci [a]":                                         "run[a]",
+		"\ufeff@bot help":                                             "help()",
+		"Flaky (@bot run ci [a]) again":                               "run[a]",
+		"@bot cancel a @bot run b\n@bot help":                         "cancel(a);run(b);help()",
+		"- @bot run a\n- @bot cancel":                                 "run(a);cancel()",
+		"# @bot run a":                                                "run(a)",
+		"`@bot run ci [*/a]`\n":                                       "run[*/a]",
+		"> quoted\n\n@bot run a":                                      "run(a)",
+		"<!-- note -->@bot run a":                                     "run(a)",
+		"<details>\n@bot run a\n</details>":                           "run(a)",
+		"<pre>x</pre>\n\n@bot run a":                                  "run(a)",
+		"请 @bot run ci [a]。":                                          "run[a]",
+		"```\nFrom: a\nDate: b\n```\n@bot run a":                      "run(a)",
+		"@bot run a\n\nFrom: x\nSent: Monday\n\n@bot run b":           "run(a)",
+		"On 1 May, x wrote:\n> @bot run b\n\n@bot run a":              "run(a)",
+		"@bot run a\n\nOn 1 May 2020, x wrote:\n\n@bot run b":         "run(a)",
+		"@bot run a\n-----Original Message-----\n@bot run b":          "run(a)",
+		"@bot run a\n\n____\n**Von:** x\n**Gesendet:** y\n@bot run b": "run(a)",
+		"@bot run a\n________\nFrom: x <a@b.example>\nSent: y\n@bot run b": "run(a)",
+	} {
+		if got := spell(body); got != want {
+			t.Errorf("%q: got %s, want %s", body, got, want)
+		}
+	}
+}
+
+func TestNotCommands(t *testing.T) {
+	for _, body := range []string{
+		"@bot", "@bot thanks", "@bot running late", "@bot helped", "@bot run-time", "@bot\nrun ci", "@bot-2 run ci", "@robot run ci", "@bot/team run ci",
+		"me@bot run ci", "https://example.org/@bot run ci", "> @bot run ci", "> a\n@bot run ci", "- > @bot run ci",
+		"```\n@bot run ci\n```", "~~~\n@bot run ci", "    @bot run ci", "- a\n  ```\n  @bot run ci\n  ```",
+		"Type `@bot run ci` here", "`@bot run ci` did it", "`type @bot run ci`", "<!-- @bot run ci -->", "a <!--\n@bot run ci\n-->", "<!--\n\n@bot run ci",
+		"<blockquote>\n\n@bot run ci\n\n</blockquote>", "a <code>@bot run ci</code>", "<pre>\n@bot run ci\n</pre>", `[a](x "@bot run ci")`,
+	} {
+		if got := spell(body); got != "" {
+			t.Errorf("%q: got %s", body, got)
+		}
+	}
+}
+
+func TestLimits(t *testing.T) {
+	for body, want := range map[string]string{
+		strings.Repeat("@bot help\n", MaxCommands+1):                "help()50 commands",
+		"@bot run [" + strings.Repeat("a,", MaxWords+1) + "]":       "run()1000 words in its lists",
+		"@bot run a\n\n" + strings.Repeat("> ", MaxNesting+1) + "x": "run()100 levels of nesting",
+		"@bot run a\n" + strings.Repeat("[a](", MaxLinks+1):         "run()1000 links",
+		"@bot run a\n" + strings.Repeat("x", MaxBytes):              "run()262144 bytes",
+	} {
+		if got := spell(body); got != want {
+			t.Errorf("%.30q: got %.80s, want %s", body, got, want)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for _, seed := range []string{"@bot run ci [a, `b`]", "**@bot cancel a**\n> x", "<b>@bot help</b><!-- -->", "- *@bot re-run*\n\n`@x ok`"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, body string) {
+		if len(body) > MaxBytes/4 || tooLarge(strings.ReplaceAll(body, "\r", "\n")) != "" || strings.Contains(body, "\r") {
+			return
+		}
+		found := Parse(body)
+		if diff := cmp.Diff(found, Parse(strings.ReplaceAll(body, "\n", "\r\n"))); diff != "" {
+			t.Errorf("CRLF changes the commands: %s", diff)
+		}
+		for _, c := range found {
+			for _, word := range c.Words {
+				if word == "" || strings.ContainsAny(word, " \n,") {
+					t.Errorf("%q is no word", word)
+				}
+			}
+		}
+		for _, c := range Parse("> " + strings.ReplaceAll(body, "\n", "\n> ")) {
+			if c.Excess == "" {
+				t.Errorf("quoting repeats %+v", c)
+			}
+		}
+	})
+}
+
+func BenchmarkParse(b *testing.B) {
+	for name, filler := range map[string]string{"prose": "some words ", "brackets": "[", "links": "[a](" + strings.Repeat("x", 62), "emphasis": "*a **b ", "ticks": "`a``", "mentions": "@bot run [", "tags": "<a "} {
+		body := "@bot run ci\n\n" + strings.Repeat(filler, 65000/len(filler))
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				Parse(body)
+			}
+		})
+	}
+}

@@ -1,0 +1,58 @@
+package github
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"ci-bot/internal/testenv"
+)
+
+func TestGitHubsExamplePayloads(t *testing.T) {
+	const pr, issue = "codertocat/hello-world#2", "codertocat/hello-world#1"
+	want := map[string]string{
+		"issue_comment.created.json":               issue + " comment/492700400 by Codertocat on an issue",
+		"derived/issue_comment.created.on_pr.json": issue + " comment/492700400 by Codertocat run",
+		"pull_request_review.submitted.json":       pr + " review/237895671 by Codertocat",
+		"pull_request_review_comment.created.json": pr + " diff/284312630 by Codertocat",
+		"pull_request.opened.json":                 pr + " [head]",
+		"pull_request.synchronize.json":            pr + " [head]",
+		"pull_request.reopened.json":               pr + " [head]",
+		"pull_request.ready_for_review.json":       pr + " [head]",
+		"derived/pull_request.edited.json":         pr + " [head]",
+		"pull_request.closed.json":                 pr + " [facts]",
+	}
+	folder := testenv.Shared(t, "webhooks")
+	for _, pattern := range []string{"*.json", "derived/*.json"} {
+		for _, path := range testenv.Must(filepath.Glob(filepath.Join(folder, pattern)))(t) {
+			name := filepath.ToSlash(testenv.Must(filepath.Rel(folder, path))(t))
+			kind, _, _ := strings.Cut(filepath.Base(path), ".")
+			event, err := parseEvent(kind, testenv.Must(os.ReadFile(path))(t))
+			if got := meaning(event); err != nil || got != want[name] {
+				t.Errorf("%s: got %q, %v; want %q", name, got, err, want[name])
+			}
+			delete(want, name)
+		}
+	}
+	if len(want) > 0 {
+		t.Errorf("not found: %v", want)
+	}
+}
+
+func meaning(e Event) (text string) {
+	if c := e.Comment; c != nil && !c.CreatedAt.IsZero() {
+		text = fmt.Sprint(e.Subject, " ", c.ID, " by ", c.Author)
+		if c.OnIssue {
+			text += " on an issue"
+		}
+		if record := c.Record([]string{"bot"}, "robot"); record != nil {
+			text += " " + string(record.Commands[0].Verb)
+		}
+	}
+	if len(e.Hints) > 0 {
+		text = fmt.Sprint(e.Subject, " ", e.Hints)
+	}
+	return text
+}

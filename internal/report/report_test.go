@@ -1,0 +1,94 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/renderer/html"
+
+	"ci-bot/internal/ci"
+	"ci-bot/internal/commands"
+	"ci-bot/internal/config"
+	"ci-bot/internal/matrix"
+	"ci-bot/internal/testenv"
+)
+
+func writer(t *testing.T, jobs int, prefix string) Writer {
+	text := "spec:\n  repository: a/b\n  jenkins: {path: x}\n  jobs:\n"
+	for i := range jobs {
+		text += fmt.Sprintf("    - name: %s%d\n", prefix, i)
+	}
+	return Writer{Project: matrix.Expand(testenv.Must(config.Parse(config.File{Text: []byte(text)}))(t)[0]), Login: "robot",
+		Link: func(job string, number int) string { return fmt.Sprintf("http://jenkins.invalid/%s/%d", job, number) }}
+}
+
+// ended is a pull request on which every variant came to this outcome.
+func ended(w Writer, number int, outcome ci.Outcome, reason string) (ci.State, *ci.Comment) {
+	s := ci.State{Subject: ci.PR("a/b", number), Active: true, Facts: ci.Facts{SHA: "abc"}}
+	answer := ci.Answer{Verb: commands.Run, Unknown: []matrix.Unknown{{Name: reason}}}
+	for i, v := range w.Project.Variants {
+		s.Runs = append(s.Runs, &ci.Run{Variant: v.Name, Definition: v.Definition, SHA: "abc", Phase: ci.Ended, Outcome: outcome, Reason: reason, Job: "x", Number: 1})
+		answer.Items = append(answer.Items, ci.Item{Variant: v.Name, Fate: ci.NotStarted, Reason: fmt.Sprint(i, reason)})
+	}
+	return s, &ci.Comment{Answers: []ci.Answer{answer, {Verb: commands.Help}}}
+}
+
+func TestTextStaysText(t *testing.T) {
+	w := writer(t, 2, "job")
+	const hostile = "`|\n\n@bot run ci @everyone <img src=x> [a](b) **c** #1 https://evil.example <!-- 😀"
+	state, comment := ended(w, 1, ci.Errored, hostile)
+	markdown := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
+	for _, body := range []string{w.Summary(state), w.Reply(comment)} {
+		var page strings.Builder
+		testenv.OK(t, markdown.Convert([]byte(body), &page))
+		for _, never := range []string{"<img", `href="b"`, "<strong>c", `href="https://evil`, "<!--"} {
+			if strings.Contains(page.String(), never) {
+				t.Errorf("%q is in:\n%s", never, page.String())
+			}
+		}
+		if found := commands.Parse(body); found != nil {
+			t.Errorf("gives %+v:\n%s", found, body)
+		}
+	}
+	for _, status := range w.Statuses([]ci.State{state}, nil) {
+		if strings.ContainsAny(status.Description, "\n😀") {
+			t.Errorf("GitHub would refuse %q", status.Description)
+		}
+	}
+}
+
+func TestEverythingFitsGitHubsLimits(t *testing.T) {
+	w := writer(t, config.MaxVariants, strings.Repeat("n", 96))
+	state, comment := ended(w, 1, ci.Errored, strings.Repeat("<", 5000))
+	state.Runs[0].Outcome = ci.Passed
+	for _, body := range []string{w.Summary(state), w.Reply(comment)} {
+		if size := utf8.RuneCountInString(body); size > 65000 || !strings.Contains(body, "fit") {
+			t.Errorf("%d characters, ending in %q", size, body[len(body)-200:])
+		}
+	}
+	if strings.Contains(w.Summary(state), "✅") {
+		t.Error("a pass took the room of a failure")
+	}
+	for _, status := range w.Statuses([]ci.State{state}, nil) {
+		if utf8.RuneCountInString(status.Description) > maxDescription {
+			t.Fatalf("too long: %q", status.Description)
+		}
+	}
+}
+
+func TestASharedHeadShowsTheWorst(t *testing.T) {
+	w := writer(t, 1, "job")
+	passed, _ := ended(w, 1, ci.Passed, "")
+	failed, _ := ended(w, 2, ci.Failed, "")
+	if got := w.Statuses([]ci.State{passed, failed}, nil); got[0].State != Failure || got[1].State != Failure || !strings.HasPrefix(got[0].Description, "#2: ") {
+		t.Errorf("both open: %+v", got)
+	}
+	failed.Facts.Closed = true
+	if got := w.Statuses([]ci.State{passed, failed}, nil); got[0].State != Success || got[1].State != Success {
+		t.Errorf("the failed one closed: %+v", got)
+	}
+}
