@@ -180,13 +180,13 @@ func TestAutomaticBuilds(t *testing.T) {
 
 	second := w.github.Push(pr.number)
 	equal(t, "commit", w.awaitBuilds(2)[1].Parameters["HEAD_SHA"], second)
-	w.awaitResult(0, "ABORTED")
+	w.awaitAborted(0)
 	w.awaitStatusOn(first, "unit", "error", "A newer commit")
 	w.awaitStatusOn(first, gate, "error", "A newer commit")
 	pr.awaitStatus("unit", "pending", "Building")
 
 	w.github.Close(pr.number)
-	w.awaitResult(1, "ABORTED")
+	w.awaitAborted(1)
 	pr.awaitStatus("unit", "error", "closed")
 	w.github.Reopen(pr.number)
 	w.awaitBuilds(3)
@@ -205,7 +205,7 @@ func TestRerunAndCancel(t *testing.T) {
 
 	w.jenkins.HoldQueue(true)
 	contains(t, pr.say("author", "@bot run ci"), "triggered : [unit, gpu/shared, gpu/static]")
-	w.awaitResult(2, "ABORTED")
+	w.awaitAborted(2)
 	before := w.jenkins.Queue()
 	contains(t, pr.say("author", "@bot run ci gpu"), "keeping its place : [gpu/shared, gpu/static]")
 	if diff := cmp.Diff(before, w.jenkins.Queue()); diff != "" {
@@ -224,6 +224,17 @@ func TestRerunAndCancel(t *testing.T) {
 	}
 }
 
+func TestARerunOfABuildThatHasOnlyJustLeftTheQueue(t *testing.T) {
+	w := running(t, manual+oneJob)
+	w.toJenkins.breaks("GET", "/computer/", always, answers(502)) // the watcher sees nothing
+	pr := w.openPR()
+	pr.say("author", "@bot run ci")
+	w.awaitBuilds(1)
+	contains(t, pr.say("author", "@bot run ci"), "triggered : [unit]")
+	w.awaitBuilds(2)
+	w.awaitAborted(0)
+}
+
 // Without CI_BOT_RUN, Jenkins merges equal requests into one build.
 func TestASharedBuildIsNotStopped(t *testing.T) {
 	w := running(t, manual+oneJob)
@@ -239,8 +250,8 @@ func TestASharedBuildIsNotStopped(t *testing.T) {
 	equal(t, "queued items", len(w.jenkins.Queue()), 2)
 
 	w.github.Close(first.number)
-	third.say("author", "@bot cancel")
-	first.awaitSummary("goes on for another run")
+	contains(t, third.say("author", "@bot cancel"), "goes on : [unit]", "somebody else")
+	first.awaitSummary("another run counts on it")
 	w.jenkins.HoldQueue(false)
 	w.awaitBuilds(2)
 	w.finish("", "SUCCESS")

@@ -38,7 +38,7 @@ func TestMultibranchWithItsTriggersOff(t *testing.T) {
 	// Having run once, the job has parameters, and takes only buildWithParameters.
 	pr.say("author", "@bot run ci")
 	equal(t, "PR_NUMBER", w.awaitBuilds(2)[1].Parameters["PR_NUMBER"], "1")
-	w.awaitResult(0, "ABORTED")
+	w.awaitAborted(0)
 	w.finish("", "SUCCESS")
 	pr.awaitStatus(gate, "success", "")
 }
@@ -75,6 +75,28 @@ func TestMultibranchPushWhileQueued(t *testing.T) {
 	w.awaitBuilds(1)
 	w.finish("", "SUCCESS")
 	pr.awaitStatus(gate, "success", "")
+}
+
+func TestMultibranchAdoptsNoBuildThatAPersonStarted(t *testing.T) {
+	w := running(t, multibranch)
+	w.jenkins.SetMultibranch("mb/unit", jenkins.Multibranch{SuppressTriggers: true, Parameters: jenkins.Strings("SKIP_TESTS")})
+	pr := w.openPR()
+	pr.awaitStatus("unit", "pending", "Building")
+	w.jenkins.HoldQueue(true)
+	w.jenkins.Trigger("mb/unit/PR-1", "someone", map[string]string{"SKIP_TESTS": "true"})
+	w.github.Push(pr.number)
+	await(t, "a request of ci-bot's own", func() bool { return len(w.jenkins.Queue()) == 2 })
+}
+
+func TestMultibranchRevivesAReopenedPRsJob(t *testing.T) {
+	w := running(t, multibranch)
+	w.jenkins.SetMultibranch("mb/unit", jenkins.Multibranch{SuppressTriggers: true})
+	pr := w.openPR()
+	pr.awaitStatus("unit", "pending", "Building")
+	w.github.Close(pr.number)
+	w.openPR().awaitStatus("unit", "pending", "Building") // its scan disables the closed one's job
+	w.github.Reopen(pr.number)
+	equal(t, "job", w.awaitBuilds(3)[2].Job, "mb/unit/PR-1")
 }
 
 func TestMultibranchFaults(t *testing.T) {

@@ -106,10 +106,8 @@ func (w *world) refs() (refs []string) {
 			refs = append(refs, "PR-"+strconv.Itoa(pr.Number))
 		}
 	}
-	for _, branch := range []string{"master", "release/1.0"} {
-		if w.github.Branch(branch) != "" {
-			refs = append(refs, branch)
-		}
+	if w.github.Branch("release/1.0") != "" {
+		refs = append(refs, "release/1.0")
 	}
 	return refs
 }
@@ -185,9 +183,9 @@ func (w *world) awaitBuilds(count int) []jenkins.Build {
 	return builds
 }
 
-func (w *world) awaitResult(index int, result string) {
+func (w *world) awaitAborted(index int) {
 	w.t.Helper()
-	await(w.t, "a build to be "+result, func() bool { return w.jenkins.Builds()[index].Result == result })
+	await(w.t, "a build to be aborted", func() bool { return w.jenkins.Builds()[index].Result == "ABORTED" })
 }
 
 // finish ends the running builds of a variant or, for "", all of them.

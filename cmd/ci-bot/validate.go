@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -41,6 +42,9 @@ func validateCommand() *cobra.Command {
 
 // warnings lists what is allowed, but may not do what its writer expects.
 func warnings(p *matrix.Project) (all []string) {
+	if !slices.ContainsFunc(p.Jobs, func(job config.Job) bool { return !job.Optional }) {
+		all = append(all, "every job is optional, so the gate waits for no build")
+	}
 	warned := map[*config.Job]bool{}
 	for _, v := range p.Variants {
 		if v.Multibranch() && len(v.Required()) > 0 && !warned[v.Job] {

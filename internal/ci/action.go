@@ -105,7 +105,7 @@ type Build struct {
 	Parameters map[string]string
 	Hidden     map[string]bool // parameters whose values Jenkins does not show
 	Ours       bool            // ci-bot's user is among its causes
-	Others     bool            // another user is
+	Others     bool            // another user, a timer or another job is
 	Replay     bool            // a Replay or a Restart from Stage, which proves nothing
 	Cancelled  bool            // left the queue without starting
 	Finished   bool

@@ -1,6 +1,7 @@
 package ci
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -82,6 +83,10 @@ const (
 	StillWaits Fate = "waits"
 	NotStarted Fate = "unstarted"
 	Stopped    Fate = "stopped"
+	Stopping   Fate = "stopping"
+	NotStopped Fate = "unstopped"
+	Overtaken  Fate = "overtaken"  // by a later command or push
+	Unaffected Fate = "unaffected" // it had not failed, so there is nothing to say
 )
 
 // Item is one variant of an answer.
@@ -89,8 +94,10 @@ type Item struct {
 	Variant string `json:"variant"`
 	Run     string `json:"run"`
 	Fate    Fate   `json:"fate,omitempty"`
-	Reason  string `json:"reason,omitempty"`
-	Hold    Hold   `json:"hold,omitzero"`
+	// Else is its fate, unless Jenkins shows otherwise. A new run has none.
+	Else   Fate   `json:"else,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	Hold   Hold   `json:"hold,omitzero"`
 }
 
 // For returns the commands that are meant for ci-bot. It gives itself none.
@@ -99,6 +106,19 @@ func (c *Comment) For(mentions []string, login string) []commands.Command {
 		return nil
 	}
 	return commands.For(c.Commands, append(slices.Clip(mentions), login)...)
+}
+
+// open yields the items that have no fate yet.
+func (c *Comment) open() iter.Seq[*Item] {
+	return func(yield func(*Item) bool) {
+		for _, answer := range c.Answers {
+			for i := range answer.Items {
+				if answer.Items[i].Fate == "" && !yield(&answer.Items[i]) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func (c *Comment) clone() *Comment {

@@ -45,6 +45,9 @@ func (d *decider) follow(r *Run) {
 			r.Next.At = deadline
 		}
 	}
+	if r.Next.At.IsZero() && !r.AskedAgain.At.IsZero() {
+		r.Next.At = d.now
+	}
 	if r.Next.At.IsZero() || !d.due(r.Next.At) {
 		return
 	}
@@ -60,6 +63,7 @@ func (d *decider) looked(r *Run, result Result) {
 		d.trouble(r, result.Err)
 		return
 	}
+	defer d.reconsider(r, r.AskedAgain, result.AskedAt)
 	if i := slices.IndexFunc(result.Builds, func(b Build) bool { return d.owns(r, b) }); i >= 0 {
 		d.found(r, result.Builds[i])
 	} else if r.Phase == Sending {

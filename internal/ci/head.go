@@ -63,7 +63,7 @@ func (d *decider) learn(now Facts) {
 
 // void ends all that belonged to the last head and base.
 func (d *decider) void(reason string) {
-	d.s.BuildDue = true
+	d.s.BuildDue, d.s.PushedBy = true, d.s.Facts.UpdatedAt
 	for _, r := range d.s.Runs {
 		r.supersede(reason, d.now)
 	}

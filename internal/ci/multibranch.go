@@ -28,14 +28,19 @@ type ScanState struct {
 // Project is the multibranch project that holds the run's job.
 func (r *Run) Project() string { return path.Dir(r.Job) }
 
-// scan has Jenkins create a run's job.
-func (d *decider) scan(r *Run) {
+// scan has Jenkins create a run's job, or revive it: the job of a pull request
+// that was closed stays disabled until a scan finds it open.
+func (d *decider) scan(r *Run, job Job) {
 	if r.Scan.Over >= maxScans {
-		r.fail("Scanning "+r.Project()+" found no job "+path.Base(r.Job)+": check its Jenkinsfile and discovery settings", d.now)
+		reason := "Scanning " + r.Project() + " found no job " + path.Base(r.Job) + ": check its Jenkinsfile and discovery settings"
+		if job.NextBuild > 0 {
+			reason = "Jenkins job " + r.Job + " is disabled"
+		}
+		r.fail(reason, d.now)
 		return
 	}
 	if r.Scan.Since.IsZero() {
-		r.Scan.Since, r.MayAdopt = d.now, true
+		r.Scan.Since, r.MayAdopt, r.FromBuild = d.now, true, job.NextBuild
 	}
 	result, ok := d.read(Action{Kind: Scan, Run: r}, r.Next.At)
 	switch {
@@ -60,7 +65,7 @@ func (d *decider) pollSince(r *Run, since time.Time) {
 }
 
 // adopt gives a run the build that Jenkins started by itself for the same
-// commit. It reports false once it is sure that there is none.
+// commit, never a person's, who may have chosen its parameters. It reports false once it is sure that there is none.
 func (d *decider) adopt(r *Run, v *matrix.Variant, survey Result) bool {
 	scanned := !r.Scan.Since.IsZero()
 	offered := v.Parameters(d.s.Target())
@@ -73,7 +78,7 @@ func (d *decider) adopt(r *Run, v *matrix.Variant, survey Result) bool {
 	for _, b := range slices.Backward(survey.Builds) {
 		head := b.Parameters[config.ParamHeadSHA]
 		switch {
-		case b.Replay || d.taken(r, b) || b.Finished && !scanned:
+		case b.Replay || b.Others || d.taken(r, b) || b.Finished && (!scanned || b.Number < r.FromBuild):
 		case !b.Carries(required) || head != "" && head != r.SHA:
 			// A job's first build is what declares its parameters.
 			wait = wait || !b.Finished && len(survey.Job.Parameters) == 0
@@ -93,6 +98,29 @@ func (d *decider) adopt(r *Run, v *matrix.Variant, survey Result) bool {
 	return scanned && !d.scanIsOver(r)
 }
 
+// outwaitScan is for a run that was called off during its scan: the build that
+// the scan starts for it must be stopped, unless a later run takes it.
+func (d *decider) outwaitScan(r *Run) {
+	if slices.ContainsFunc(d.s.Runs, func(other *Run) bool { return other.Job == r.Job && other.Outcome == "" }) {
+		r.end()
+		return
+	}
+	if !d.scanIsOver(r) {
+		return
+	}
+	survey, ok := d.read(Action{Kind: SurveyJob, Job: r.Job}, r.Next.At)
+	i := slices.IndexFunc(survey.Builds, func(b Build) bool { return !b.Finished && !b.Replay && !b.Others && !d.taken(r, b) })
+	switch {
+	case !ok:
+	case Is(survey.Err, Unknown), Is(survey.Err, NotDone):
+		d.trouble(r, survey.Err)
+	case i < 0:
+		r.end()
+	default:
+		d.found(r, survey.Builds[i])
+	}
+}
+
 // scanIsOver holds a run back while the scan that made its job may still
 // schedule a build. The job is surveyed once more after that.
 func (d *decider) scanIsOver(r *Run) bool {
@@ -102,7 +130,7 @@ func (d *decider) scanIsOver(r *Run) bool {
 	result, ok := d.read(Action{Kind: CheckScan, Run: r}, r.Next.At)
 	switch {
 	case !ok:
-	case result.Err != nil:
+	case Is(result.Err, Unknown), Is(result.Err, NotDone):
 		d.trouble(r, result.Err)
 	case result.Busy:
 		d.pollSince(r, r.Scan.Since)

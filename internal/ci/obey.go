@@ -8,7 +8,6 @@ import (
 
 	"ci-bot/internal/authz"
 	"ci-bot/internal/commands"
-	"ci-bot/internal/matrix"
 )
 
 // obeyComments acts on each comment once GitHub has told enough. One person's
@@ -111,19 +110,13 @@ func (d *decider) readJobsAhead(c *Comment, given []commands.Command) {
 		if command.Verb != commands.Run || command.Excess != "" {
 			continue
 		}
-		for _, v := range d.selection(command).Variants {
+		selection, _ := d.selection(command)
+		for _, v := range selection.Variants {
 			if !v.PathNeedsCommit() {
 				d.read(Action{Kind: ReadJob, Job: v.Path(d.s.Target())}, time.Time{})
 			}
 		}
 	}
-}
-
-func (d *decider) selection(command commands.Command) matrix.Selection {
-	return d.project.Select(command.Words, command.Bracketed, func(v *matrix.Variant) bool {
-		r := d.s.Current(v)
-		return r != nil && r.Outcome != "" && r.Outcome != Passed
-	})
 }
 
 func (d *decider) obey(c *Comment, command commands.Command) Answer {
@@ -159,38 +152,4 @@ func (d *decider) refusal(c *Comment, command commands.Command) Refusal {
 		return EmptyList
 	}
 	return ""
-}
-
-// rerun starts each selected variant anew, unless it has yet to start.
-func (d *decider) rerun(c *Comment, command commands.Command, answer *Answer) {
-	selection := d.selection(command)
-	answer.Unknown = selection.Unknown
-	for _, v := range selection.Variants {
-		r := d.s.Current(v)
-		if r != nil && (r.Outcome != "" || r.Phase == Building) {
-			r.supersede("Started again by "+c.Author, d.now)
-			r = nil
-		}
-		if r == nil {
-			r = d.newRun(v)
-			r.By = c.Author
-		}
-		r.Named = r.Named || selection.Named[v]
-		item := Item{Variant: v.Name, Run: r.ID}
-		if r.Phase == Queued {
-			item.Fate = KeptPlace
-		}
-		answer.Items = append(answer.Items, item)
-	}
-}
-
-func (d *decider) cancel(c *Comment, command commands.Command, answer *Answer) {
-	selection := d.selection(command)
-	answer.Unknown = selection.Unknown
-	for _, v := range selection.Variants {
-		if r := d.s.Current(v); r != nil && r.Outcome == "" {
-			r.conclude(Cancelled, "Cancelled by "+c.Author, d.now)
-			answer.Items = append(answer.Items, Item{Variant: v.Name, Run: r.ID, Fate: Stopped})
-		}
-	}
 }

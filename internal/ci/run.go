@@ -57,6 +57,10 @@ type Run struct {
 	// none as a rule: the watcher says when it has moved.
 	Next Retry `json:"next,omitzero"`
 
+	// AskedAgain is a command that found the run queued, or not failed. The next
+	// look settles whether that was so.
+	AskedAgain Request `json:"askedAgain,omitzero"`
+
 	Job         string    `json:"job"`
 	Multibranch bool      `json:"multibranch,omitempty"`
 	MayAdopt    bool      `json:"mayAdopt,omitempty"`
@@ -82,6 +86,14 @@ type Run struct {
 	TimedOut    bool      `json:"timedOut,omitempty"`
 	Signals     int       `json:"signals,omitempty"` // how many of stop, term and kill were sent
 	SignalledAt time.Time `json:"signalledAt,omitzero"`
+	Unstopped   string    `json:"unstopped,omitempty"` // why its build was left to go on
+}
+
+// Request is who asked for something, and when.
+type Request struct {
+	By       string    `json:"by"`
+	At       time.Time `json:"at"`
+	IfFailed bool      `json:"ifFailed,omitempty"`
 }
 
 // Hold is why a waiting run may not start.
@@ -119,7 +131,7 @@ func (r *Run) SharesWith(other *Run) bool {
 	if r.Number != 0 && other.Number != 0 {
 		return r.Number == other.Number
 	}
-	return r.QueueID == other.QueueID && maps.Equal(r.Parameters, other.Parameters)
+	return r.QueueID == other.QueueID && (r.Number == 0 || r.Number >= other.FromBuild) && maps.Equal(r.Parameters, other.Parameters)
 }
 
 func (r *Run) speaksFor(v *matrix.Variant) bool {
@@ -132,13 +144,15 @@ func (r *Run) conclude(outcome Outcome, reason string, now time.Time) {
 	if r.Outcome != "" {
 		return
 	}
-	r.Outcome, r.Reason, r.EndedAt, r.Hold = outcome, reason, now, Hold{}
+	r.Outcome, r.Reason, r.EndedAt, r.Hold, r.AskedAgain = outcome, reason, now, Hold{}, Request{}
 	if !r.StartedAt.IsZero() {
 		r.Duration = now.Sub(r.StartedAt)
 	}
 	switch r.Phase {
 	case Waiting:
-		r.end()
+		if r.Scan.Since.IsZero() || outcome == Errored {
+			r.end()
+		}
 	case Queued, Building:
 		r.Next = Retry{At: now}
 	}

@@ -11,6 +11,10 @@ import (
 
 // prepare takes a waiting run towards Jenkins.
 func (d *decider) prepare(r *Run) {
+	if r.Outcome != "" {
+		d.outwaitScan(r)
+		return
+	}
 	v := d.project.Variant(r.Variant)
 	r.Definition, r.Job, r.Multibranch = v.Definition, v.Path(d.s.Target()), v.Multibranch()
 	if r.Unaccounted == 0 {
@@ -27,8 +31,8 @@ func (d *decider) prepare(r *Run) {
 	result, ok := d.read(read, r.Next.At)
 	switch {
 	case !ok:
-	case Is(result.Err, Missing) && r.Multibranch:
-		d.scan(r)
+	case r.Multibranch && (Is(result.Err, Missing) || result.Err == nil && !result.Job.Buildable):
+		d.scan(r, result.Job)
 	case Is(result.Err, Missing), Is(result.Err, Refused):
 		r.fail(Explain(result.Err).Reason, d.now)
 	case result.Err != nil:
@@ -86,7 +90,7 @@ func (d *decider) send(r *Run, v *matrix.Variant, job Job) {
 			}
 		}
 	}
-	r.Phase, r.SentAt, r.Misses, r.Next.At = Sending, d.now, 0, d.now
+	r.Phase, r.SentAt, r.Misses, r.Next.At, r.AskedAgain = Sending, d.now, 0, d.now, Request{}
 	d.do(Action{Kind: Start, Run: r, Parameterised: len(job.Parameters) > 0})
 }
 

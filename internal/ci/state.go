@@ -98,6 +98,10 @@ type State struct {
 	// Retargeted says that this head was seen with another base before, so that
 	// a build that Jenkins started by itself may be against that one.
 	Retargeted bool `json:"retargeted,omitempty"`
+	// PushedBy is the latest that the head and base can have been set, on GitHub's clock.
+	PushedBy time.Time `json:"pushedBy,omitzero"`
+	// Commanded says when the latest run or cancel of each variant was written.
+	Commanded map[string]time.Time `json:"commanded,omitempty"`
 	// Told lists the strangers who have had their one reply, in lower case.
 	Told   []string `json:"told,omitempty"`
 	Serial int      `json:"serial,omitempty"` // runs made so far
@@ -127,7 +131,7 @@ func (s *State) Target() matrix.Target {
 }
 
 // successor copies the state for changing, less what the last decision retired.
-// Maps and slices within a run are replaced whole, never changed in place.
+// Other maps and slices are replaced whole, never changed in place.
 func (s State) successor() State {
 	runs, comments := s.Runs, s.Comments
 	s.Runs, s.Comments = nil, nil

@@ -14,7 +14,7 @@ const (
 func (d *decider) stop(r *Run, b Build) {
 	switch shared := !r.Unique() && (b.Others || r.Joined && !b.Ours); {
 	case shared:
-		r.end()
+		r.leave("somebody else asked for the same build")
 	case r.Phase == Queued:
 		r.Next.At = d.now
 		d.do(Action{Kind: Stop, Run: r})
@@ -24,9 +24,14 @@ func (d *decider) stop(r *Run, b Build) {
 		r.Next.At = d.now
 		d.do(Action{Kind: Stop, Run: r, Signal: signals[r.Signals]})
 	default:
-		r.Reason += "; the build would not stop"
-		r.end()
+		r.leave("it ignored every signal")
 	}
+}
+
+// leave lets a build go on.
+func (r *Run) leave(why string) {
+	r.Unstopped = why
+	r.end()
 }
 
 func (r *Run) grace() time.Duration {
@@ -40,8 +45,7 @@ func (r *Run) grace() time.Duration {
 func (d *decider) stopped(r *Run, result Result) {
 	switch {
 	case Is(result.Err, Refused):
-		r.Reason += "; " + Explain(result.Err).Reason
-		r.end()
+		r.leave(Explain(result.Err).Reason)
 	case result.Err != nil && !Is(result.Err, Missing):
 		d.trouble(r, result.Err)
 	case result.Action.Signal == "":

@@ -11,10 +11,13 @@ var (
 	// escapes the plain ones with a backslash.
 	plain = strings.NewReplacer(`\`, "", "［", "[", "］", "]", "【", "[", "】", "]",
 		"，", ",", "、", ",", "‑", "-", "‐", "-", "–", "-", "。", ".", "：", ":")
-	wordCI     = regexp.MustCompile(`(?i)^` + gap + `+ci`)
-	listOpens  = regexp.MustCompile("^(?:" + gap + "|[:`\"'“‘*_])*" + `\[`)
+	wordCI = regexp.MustCompile(`(?i)^` + gap + `+ci`)
+	// A line may be broken before the bracket: reading that as no list would start everything.
+	listOpens  = regexp.MustCompile("(?i)^(?:" + gap + "|[:.…`\"'“‘*_])*" + `(?:\n` + gap + `*(?:ci` + gap + `*)?)?\[`)
+	listGoesOn = regexp.MustCompile(`(?i)^(` + gap + `*(?:,|and)?` + gap + `*\[([^\]\n]*)\])(?:[^(]|$)`)
+	link       = regexp.MustCompile(`^[^\]]*\]\(`)
 	blankLine  = regexp.MustCompile(`\n\s*\n`)
-	markupTag  = regexp.MustCompile(`<[!/a-zA-Z]`)
+	markupTag  = regexp.MustCompile(`(?i)<(?:[!/]|br\b)`)
 	aroundSign = regexp.MustCompile(gap + `*=` + gap + `*`)
 )
 
@@ -31,12 +34,18 @@ func (c *Command) list(text string) (after string) {
 		text = text[len(ci):]
 	}
 	opens := listOpens.FindString(text)
+	if strings.Contains(opens, "\n") && link.MatchString(text) {
+		opens = ""
+	}
 	c.Bracketed = opens != ""
 	text = text[len(opens):]
 
 	// E-mail wraps a long list, so brackets may span the lines of a paragraph.
 	if inside, after, closed := strings.Cut(text, "]"); c.Bracketed && closed && !blankLine.MatchString(inside) {
 		c.Words = split(inside, false)
+		for more := listGoesOn.FindStringSubmatch(after); more != nil; more = listGoesOn.FindStringSubmatch(after) {
+			c.Words, after = append(c.Words, split(more[2], false)...), after[len(more[1]):]
+		}
 		return after
 	}
 	line := firstLine(text)
@@ -71,7 +80,7 @@ func split(list string, sentence bool) (words []string) {
 }
 
 func unwrap(field string) string {
-	word := strings.Trim(field, "`\"'“”‘’«»()[].:!?")
+	word := strings.Trim(field, "`\"'“”‘’«»<>()[].:!?")
 	if len(word) > 4 && strings.HasPrefix(word, "**") && strings.HasSuffix(word, "**") {
 		return word[2 : len(word)-2]
 	}

@@ -28,7 +28,7 @@ var (
 	history = regexp.MustCompile(`(?im)^[ \t]*(?:-{2,} ?(?:original message|ursprüngliche nachricht|message d'origine|mensaje original|原始邮件) ?-{2,}` +
 		`|[*_]*(?:from|von|de|da|van|от|发件人|寄件者|差出人|보낸 사람)[ \x{a0}]?[:：].*\n+(?:.+\n)?[*_]*` +
 		`(?:sent|date|gesendet|datum|envoyé|enviado(?: el)?|inviato|verzonden|отправлено|发送时间|寄件日期|送信日時|보낸 날짜)[ \x{a0}]?[:：]` +
-		`|on .*\d.*\n?.*wrote:[ \t]*\n+[^\n>\x00])`)
+		`|on .*[\d,].*\n?.*wrote:[ \t]*\n+[^\n>\x00])`)
 )
 
 func read(body string) document {

@@ -37,6 +37,8 @@ func (r *reader) flags(f *Flags) {
 			r.fault(at(name), "%q is not a parameter's name", *name)
 		case *name == ParamRun || *name == ParamVariant:
 			r.fault(at(name), "ci-bot sets %s itself", *name)
+		case *name == ParamHeadSHA && !strings.Contains(f.Parameters[i].Value, "{sha}"):
+			r.fault(at(name), "%s tells the job which commit to build, so it must hold {sha}", *name)
 		case slices.Contains(requestFields, *name):
 			r.fault(at(name), "Jenkins keeps the name %q for itself when a build is started; rename the parameter", *name)
 		}
@@ -89,6 +91,12 @@ func (r *reader) path(p *Project, job *Job) {
 	}
 	if len(parts) < 2 || parts[len(parts)-1] != "{ref}" {
 		r.fault(at(path), `a multibranch path is the project's name and then "/{ref}"`)
+	}
+	for i := 0; &p.Jobs[i] != job; i++ {
+		if other := &p.Jobs[i]; other.Jenkins.Path == job.Jenkins.Path && !strings.Contains(*path, "{job}") {
+			r.fault(at(path), "jobs %q and %q would share one multibranch job; put {job} in the path", other.Name, job.Name)
+			break
+		}
 	}
 	for _, axis := range job.Matrix.Keys() {
 		if !strings.Contains(*path, "{"+axis+"}") {

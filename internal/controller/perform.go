@@ -89,7 +89,7 @@ func (c *Controller) stop(ctx context.Context, a ci.Action) error {
 		if wanted, err := c.Store.Wanted(ctx, r); err != nil {
 			return err
 		} else if wanted {
-			return &ci.Failure{Cause: ci.Refused, Reason: "the build goes on for another run"}
+			return &ci.Failure{Cause: ci.Refused, Reason: "another run counts on it"}
 		}
 	}
 	return c.Jenkins.Stop(ctx, ci.Build{Job: r.Job, QueueID: r.QueueID, Number: r.Number}, a.Signal)

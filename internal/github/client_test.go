@@ -72,10 +72,20 @@ func TestTheQuotaRunningLow(t *testing.T) {
 	}
 }
 
+func TestLimitsThatNameNoEnd(t *testing.T) {
+	for status, message := range map[int]string{403: "You have exceeded a secondary rate limit", 422: "was submitted too quickly", 429: ""} {
+		p := &pauses{}
+		c := connect(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, message, status) }), p)
+		if _, err := c.Comment(t.Context(), ci.PR("a/b", 1), "hello"); !ci.Is(err, ci.NotDone) || time.Until(p.until) < 30*time.Second {
+			t.Error(status, err, p.until)
+		}
+	}
+}
+
 func TestAPlain403IsNoLimit(t *testing.T) {
 	p := &pauses{}
 	c := connect(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		http.Error(w, `{"message": "Resource not accessible"}`, 403)
+		http.Error(w, `{"message": "Resource not accessible"}`, http.StatusForbidden)
 	}), p)
 	if _, err := c.Login(t.Context()); !ci.Is(err, ci.NotDone) || !p.until.IsZero() {
 		t.Error(err, p.until)

@@ -110,8 +110,15 @@ func (l *limiter) weigh(response *http.Response, body []byte) (until time.Time, 
 	if l.scarceUntil = (time.Time{}); metered && remaining*10 < quota {
 		l.scarceUntil = reset
 	}
-	refused = response.StatusCode == http.StatusTooManyRequests || response.StatusCode == http.StatusForbidden &&
-		(told || spent || bytes.Contains(body, []byte("rate limit")) || bytes.Contains(body, []byte("abuse")))
+	says := func(words string) bool { return bytes.Contains(body, []byte(words)) }
+	switch response.StatusCode {
+	case http.StatusTooManyRequests:
+		refused = true
+	case http.StatusForbidden:
+		refused = told || spent || says("rate limit") || says("abuse")
+	case http.StatusUnprocessableEntity:
+		refused = says("submitted too quickly")
+	}
 	switch {
 	case refused && told:
 		until = now.Add(time.Duration(max(retryAfter, 1)) * time.Second)

@@ -94,7 +94,7 @@ func TestWhatAFailedStartMeans(t *testing.T) {
 	if _, err := answering(t, 200, "<html>").Job(t.Context(), "x"); !ci.Is(err, ci.Unknown) {
 		t.Errorf("a page in place of JSON: %v", err)
 	}
-	if _, err := answering(t, 404, "").Search(t.Context(), "x", 1); !ci.Is(err, ci.Unknown) {
+	if _, err := answering(t, 404, "").Build(t.Context(), "x", 1); !ci.Is(err, ci.NotDone) {
 		t.Errorf("a proxy's 404 must not say that there is no build: %v", err)
 	}
 }
@@ -120,6 +120,15 @@ func TestSearchReachesPastTheNewestHundred(t *testing.T) {
 	found := testenv.Must(testenv.Must(New(host(t, jenkins), "u", "t"))(t).Search(t.Context(), "a/feature%2Fx", 7))(t)
 	if len(found) != 125 || found[0].Number != 7 || !found[0].Others || found[0].Replay || !found[124].Replay {
 		t.Errorf("%d builds, from %+v to %+v", len(found), found[0], found[len(found)-1])
+	}
+}
+
+func TestACauseWithNoUserIsSomebodyElses(t *testing.T) {
+	for class, want := range map[string]bool{"hudson.model.Cause$UpstreamCause": true, "hudson.triggers.TimerTrigger$TimerTriggerCause": true, "jenkins.branch.BranchIndexingCause": false} {
+		b, err := answering(t, 200, `{"actions": [{"causes": [{"userId": "alice"}, {"_class": "`+class+`"}]}]}`).Build(t.Context(), "x", 1)
+		if err != nil || !b.Ours || b.Others != want {
+			t.Errorf("%s: %+v, %v", class, b, err)
+		}
 	}
 }
 

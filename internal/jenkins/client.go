@@ -75,8 +75,22 @@ type answer struct {
 	body   string
 }
 
-// send makes one request. Any status is an answer, and no redirect is followed.
+// send makes a request. Any status is an answer, and no redirect is followed.
+// Some proxies answer 404 while Jenkins is down, so a 404 counts only if the
+// queue, which every Jenkins has, is then found.
 func (c *Client) send(ctx context.Context, r request) (answer, error) {
+	a, err := c.exchange(ctx, r)
+	if err != nil || a.status != http.StatusNotFound {
+		return a, err
+	}
+	queue, err := c.exchange(ctx, request{method: http.MethodGet, folder: "/queue/", leaf: "api/json", query: map[string]string{"tree": "items[id]{0,1}"}})
+	if err != nil || queue.status != http.StatusOK || r.folder == "/queue/" && r.method == http.MethodGet {
+		return a, &ci.Failure{Cause: ci.NotDone, Reason: "There is no Jenkins at ci-bot's Jenkins URL (404)", Err: err}
+	}
+	return a, nil
+}
+
+func (c *Client) exchange(ctx context.Context, r request) (answer, error) {
 	ctx, cancel := context.WithTimeout(ctx, ci.CallTimeout)
 	defer cancel()
 	requester := gojenkins.Requester{Base: c.base, BasicAuth: c.auth, Client: &http.Client{

@@ -78,10 +78,6 @@ func (c *Client) queue(ctx context.Context) (items []ci.Build, err error) {
 		Items []item `json:"items"`
 	}
 	if err := c.get(ctx, "/queue/", "items["+itemTree+"]", "Jenkins's queue", &queue); err != nil {
-		// Jenkins always has a queue, so its absence says nothing of any build.
-		if ci.Is(err, ci.Missing) {
-			return nil, &ci.Failure{Reason: "There is no Jenkins at ci-bot's Jenkins URL (404)"}
-		}
 		return nil, err
 	}
 	for _, i := range queue.Items {

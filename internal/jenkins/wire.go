@@ -109,8 +109,12 @@ func (i item) convert(user string) ci.Build {
 	return converted
 }
 
-// repeats are the causes of builds that copy another's parameters.
-var repeats = []string{"ReplayCause", "RestartDeclarativePipelineCause", "RebuildCause"}
+var (
+	// repeats are the causes of builds that copy another's parameters.
+	repeats = []string{"ReplayCause", "RestartDeclarativePipelineCause", "RebuildCause"}
+	// foreign are the causes that name no user, and yet are somebody else's doing.
+	foreign = []string{"UpstreamCause", "TimerTriggerCause", "RemoteCause", "SCMTriggerCause"}
+)
 
 func describe(actions []action, user string) ci.Build {
 	b := ci.Build{Parameters: map[string]string{}, Hidden: map[string]bool{}}
@@ -131,8 +135,9 @@ func describe(actions []action, user string) ci.Build {
 		for _, cause := range a.Causes {
 			ours := strings.EqualFold(cause.UserID, user)
 			b.Ours = b.Ours || ours
-			b.Others = b.Others || !ours && cause.UserID != ""
-			b.Replay = b.Replay || slices.ContainsFunc(repeats, func(name string) bool { return strings.HasSuffix(cause.Class, name) })
+			is := func(class string) bool { return strings.HasSuffix(cause.Class, class) }
+			b.Others = b.Others || !ours && cause.UserID != "" || slices.ContainsFunc(foreign, is)
+			b.Replay = b.Replay || slices.ContainsFunc(repeats, is)
 		}
 		// The first revision is the job's own; a shared library may add another.
 		b.Revision = cmp.Or(b.Revision, a.Revision.PullHash, a.Revision.Hash)

@@ -74,11 +74,12 @@ func TestSelect(t *testing.T) {
 		"[unix-*/sse/* l?nt]":    "lint unix-gpu/sse/shared []",
 		"[os=windows isa=sse]":   "unix-gpu/sse/shared win/shared []",
 		"[ci/x/lint ci/x/win/*]": "lint win/shared []",
-		"[lnit win os=lin]":      "win/shared [{lnit lint} {os=lin os=linux}]",
-		"[win/static]":           " [{win/static cpu/static}]",
-		"lint thanks win":        "lint []",
-		"lint unix-gpuu win":     "lint [{unix-gpuu unix-gpu}]",
-		"wim lint":               " [{wim win}]",
+		"[lnit win os=lin]":      "win/shared [{lnit lint false} {os=lin os=linux false}]",
+		"[win/static]":           " [{win/static cpu/static false}]",
+		"lint thanks all":        "lint []",
+		"lint and win":           "lint [{and all true}]",
+		"lint unix-gpuu win":     "lint [{unix-gpuu unix-gpu true}]",
+		"wim lint":               " [{wim win true}]",
 	} {
 		s := p.Select(strings.Fields(strings.Trim(list, "[]")), strings.HasPrefix(list, "["), func(v *Variant) bool { return v.Job.Name == "win" })
 		if got := fmt.Sprint(joined(s.Variants), " ", s.Unknown); got != want {

@@ -24,6 +24,8 @@ type Selection struct {
 type Unknown struct {
 	Name    string `json:"name"`
 	Nearest string `json:"nearest,omitempty"`
+	// CutShort says that it ended a list without brackets before a word that does match.
+	CutShort bool `json:"cutShort,omitempty"`
 }
 
 // Select resolves a list of words. Without brackets, no words mean all, and the
@@ -55,8 +57,9 @@ func (p *Project) Select(words []string, bracketed bool, failed func(*Variant) b
 			unknown.Nearest, near = names.Nearest(p.unprefixed(folded), p.index.spellings)
 		}
 		// After a list without brackets comes prose. It is worth a mention
-		// only if it looks like a slip.
-		if bracketed || i == 0 || near {
+		// only if it looks like a slip, or keeps out a name: "edge and clang".
+		unknown.CutShort = !bracketed && slices.ContainsFunc(words[i+1:], func(word string) bool { return p.index.named[names.Fold(word)] != nil })
+		if bracketed || i == 0 || near || unknown.CutShort {
 			s.Unknown = append(s.Unknown, unknown)
 		}
 		if !bracketed {

@@ -27,35 +27,48 @@ func (p *Publisher) Statuses(ctx context.Context, lease store.Lease) (again time
 		return again, err
 	}
 	shown := make([]report.Status, len(board.Written))
-	for i, written := range board.Written {
-		shown[i] = written.Status
+	written := map[string]store.Written{}
+	for i, record := range board.Written {
+		shown[i], written[strings.ToLower(record.Name)] = record.Status, *record
 	}
-	due := differing(w.Statuses(board.States, shown), board.Written)
+	due := slices.DeleteFunc(w.Statuses(board.States, shown), func(s report.Status) bool {
+		last := written[strings.ToLower(s.Name)]
+		return last.Status == s && !last.Unsure && (!last.Redo || p.Now().Before(last.StraysUntil))
+	})
 
-	now := choose(due)
-	if len(now) < len(due) {
-		again = p.Now()
-	}
+	next, rest := choose(due), p.Now()
 	if until := p.scarce(); !until.IsZero() {
-		now = slices.DeleteFunc(slices.Clone(due), func(s report.Status) bool { return !s.IsGate() })
-		if again = (time.Time{}); len(now) < len(due) {
-			again = until
+		next, rest = slices.DeleteFunc(slices.Clone(due), func(s report.Status) bool { return !s.IsGate() }), until
+	}
+	if len(next) < len(due) {
+		again = rest
+	}
+	records := make([]store.Written, len(next))
+	for i, s := range next {
+		records[i] = intent(s, written[strings.ToLower(s.Name)], p.Now())
+		written[strings.ToLower(s.Name)] = records[i]
+	}
+	for _, record := range written {
+		if record.Redo && p.Now().Before(record.StraysUntil) {
+			again = earliest(again, record.StraysUntil)
 		}
 	}
-	if len(now) == 0 {
+	if len(records) == 0 {
 		return again, nil
 	}
-	return again, p.write(ctx, lease, commit, now)
+	return again, p.write(ctx, lease, commit, records)
 }
 
-func differing(wanted []report.Status, written []*store.Written) []report.Status {
-	sure := map[string]report.Status{}
-	for _, w := range written {
-		if !w.Unsure {
-			sure[strings.ToLower(w.Name)] = w.Status
-		}
+// intent is the record of a status that is about to replace last.
+func intent(s report.Status, last store.Written, now time.Time) store.Written {
+	record := store.Written{Status: s, Unsure: true, SentAt: now}
+	if last.Unsure {
+		last.StraysUntil = last.SentAt.Add(ci.CallTimeout)
 	}
-	return slices.DeleteFunc(wanted, func(s report.Status) bool { return sure[strings.ToLower(s.Name)] == s })
+	if now.Before(last.StraysUntil) {
+		record.StraysUntil, record.Redo = last.StraysUntil, last.Redo || last.Status != s
+	}
+	return record
 }
 
 // choose picks the next statuses to write. What closes the gate goes first.
@@ -75,17 +88,16 @@ func choose(due []report.Status) []report.Status {
 	return append(gate, others[:min(len(others), batch)]...)
 }
 
-func (p *Publisher) write(ctx context.Context, lease store.Lease, commit store.Commit, statuses []report.Status) error {
-	records := make([]store.Written, len(statuses))
-	for i, s := range statuses {
-		records[i] = store.Written{Status: s, Unsure: true}
-	}
+func (p *Publisher) write(ctx context.Context, lease store.Lease, commit store.Commit, records []store.Written) error {
 	if err := p.Store.SaveStatuses(ctx, lease, records); err != nil {
 		return err
 	}
 	var failure error
-	for i, s := range statuses {
-		failure = p.GitHub.SetStatus(ctx, commit.Repository, commit.SHA, s)
+	// The batch shares one timeout, so that nothing of it can land after that.
+	sending, cancel := context.WithTimeout(ctx, records[0].SentAt.Add(ci.CallTimeout).Sub(p.Now()))
+	defer cancel()
+	for i, record := range records {
+		failure = p.GitHub.SetStatus(sending, commit.Repository, commit.SHA, record.Status)
 		if ci.Is(failure, ci.Refused) {
 			// The commit is gone, or has its 1,000 statuses of this name. Asking again cannot help.
 			p.Log.Error("GitHub refuses a status", "commit", commit.String(), "error", failure)

@@ -19,6 +19,7 @@ func (w Writer) Reply(c *ci.Comment) string {
 	var paragraphs []string
 	var items []ci.Item
 	for _, answer := range c.Answers {
+		answer.Items = slices.DeleteFunc(slices.Clone(answer.Items), func(item ci.Item) bool { return item.Fate == ci.Unaffected })
 		paragraphs = append(paragraphs, w.remarks(c, answer)...)
 		items = append(items, answer.Items...)
 	}
@@ -39,8 +40,7 @@ func (w Writer) Reply(c *ci.Comment) string {
 
 // fates has a line for each group of variants to which the same thing happened.
 func (w Writer) fates(items []ci.Item) (lines []string) {
-	order := []ci.Fate{ci.Triggered, ci.KeptPlace, ci.StillWaits, ci.NotStarted, ci.Stopped}
-	items = slices.Clone(items)
+	order := []ci.Fate{ci.Triggered, ci.KeptPlace, ci.StillWaits, ci.NotStarted, ci.Stopped, ci.Stopping, ci.NotStopped, ci.Overtaken}
 	slices.SortStableFunc(items, func(a, b ci.Item) int { return slices.Index(order, a.Fate) - slices.Index(order, b.Fate) })
 
 	var groups []ci.Item
@@ -71,6 +71,12 @@ func fate(item ci.Item, list string) string {
 		return "Not started : " + list + ". " + prose(item.Reason) + "."
 	case ci.Stopped:
 		return "Cancelled : " + list
+	case ci.Stopping:
+		return "To be stopped as soon as Jenkins answers : " + list
+	case ci.NotStopped:
+		return "No longer counted, but the build goes on : " + list + " (" + prose(item.Reason) + ")"
+	case ci.Overtaken:
+		return "Left as it is, since a later command or commit came first : " + list + ". If you still mean it, comment again."
 	}
 	if item.Hold.Failed {
 		return held(item.Hold) + " : " + list + ". Rerun that, or ask for these by name."
@@ -129,6 +135,9 @@ func (w Writer) unknown(a ci.Answer) string {
 		names[i] = show(u)
 	}
 	text := "No job or variant matches " + few(names, 20) + "."
+	if a.Unknown[0].CutShort {
+		text += " Without brackets the list ends there, so the names after it were left out."
+	}
 	if len(a.Items) == 0 {
 		text += " Nothing was done. For the list of jobs, comment " + code(w.command("help")) + "."
 	}

@@ -106,6 +106,8 @@ func describe(r *ci.Run) (State, string) {
 		return Success, cmp.Or(r.Reason, "Passed"+took)
 	case r.Outcome == ci.Failed:
 		return Failure, cmp.Or(r.Reason, "Failed") + took
+	case r.Unstopped != "":
+		return Error, r.Reason + "; the build goes on: " + r.Unstopped
 	case r.Outcome != "":
 		return Error, r.Reason
 	case r.Held():

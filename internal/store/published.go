@@ -13,7 +13,12 @@ import (
 type Written struct {
 	report.Status
 	// Unsure says that GitHub has not confirmed it: it may show this or the one before.
-	Unsure bool `json:"unsure,omitempty"`
+	Unsure bool      `json:"unsure,omitempty"`
+	SentAt time.Time `json:"sentAt,omitzero"`
+	// StraysUntil is how long an earlier write that got no answer may yet land.
+	// Redo says that it would undo this one, which is then to be written again.
+	StraysUntil time.Time `json:"straysUntil,omitzero"`
+	Redo        bool      `json:"redo,omitempty"`
 }
 
 // Board is a commit's statuses, with what they should follow from.

@@ -15,8 +15,13 @@ import (
 	"ci-bot/internal/store"
 )
 
-// tick is how often Jenkins is asked what it is doing.
-const tick = time.Second
+const (
+	// tick is how often Jenkins is asked what it is doing.
+	tick = time.Second
+	// blindFor is how often every run is hinted at while that fails: the listing
+	// can time out on a Jenkins that still answers for single builds.
+	blindFor = 15 * time.Second
+)
 
 // Builds watches Jenkins: two requests a tick, however many builds there are,
 // and none while there is no run to watch.
@@ -32,6 +37,8 @@ type Builds struct {
 	}
 	Log *slog.Logger
 	Now func() time.Time
+
+	lastSight time.Time
 }
 
 // place is where a build is: in the queue, or on an executor.
@@ -64,11 +71,12 @@ func (w *Builds) Tick(ctx context.Context, _ store.Lease) (again time.Time, err 
 	activity, err := w.Jenkins.Activity(ctx, len(doubted) > 0)
 	if err != nil {
 		// The tick keeps its pace, so that the end of an outage is seen at once.
-		if ctx.Err() == nil {
-			w.Log.Warn("cannot watch Jenkins", "error", err)
+		if ctx.Err() != nil || w.Now().Sub(w.lastSight) < blindFor {
+			return again, nil
 		}
-		return w.Now().Add(2 * tick), nil
+		w.Log.Warn("cannot watch Jenkins, so each build is looked at by itself", "error", err)
 	}
+	w.lastSight = w.Now()
 	present := map[place]ci.Build{}
 	for _, b := range activity {
 		present[placeOf(b.Job, b.QueueID, b.Number)] = b

@@ -143,15 +143,14 @@ func (n *round) pullRequest(ctx context.Context, pr github.PR) error {
 type lister func(ctx context.Context, repository, etag string, since time.Time) (github.Changes[github.Comment], error)
 
 func (n *round) comments(ctx context.Context, place *store.Listing, list lister) error {
-	listing, from := *place, n.from(*place)
-	changes, err := list(ctx, n.repository, listing.ETag, from)
+	listing := *place
+	changes, err := list(ctx, n.repository, listing.ETag, n.from(listing))
 	if err != nil {
 		return err
 	}
 	for _, c := range slices.Backward(changes.Items) {
 		advance(&listing, c.UpdatedAt)
-		// An older comment was seen before its edit, and an edit does nothing.
-		if !c.CreatedAt.Before(from) {
+		if !c.CreatedAt.Before(n.since.Truncate(time.Second)) {
 			if err := n.comment(ctx, c, !listing.Read); err != nil {
 				return err
 			}

@@ -149,5 +149,5 @@ func brief(what string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%s: %.500s", what, err)
+	return fmt.Errorf("%s: %.500s", what, err.Error())
 }

@@ -1,0 +1,116 @@
+package ci
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"ci-bot/internal/commands"
+	"ci-bot/internal/matrix"
+)
+
+// selection resolves a command's list. If that says "failed", unsure holds the
+// runs that may have failed since they were last seen.
+func (d *decider) selection(command commands.Command) (selection matrix.Selection, unsure []*Run) {
+	selection = d.project.Select(command.Words, command.Bracketed, func(v *matrix.Variant) bool {
+		r := d.s.Current(v)
+		if r != nil && r.Outcome == "" && r.Phase != Waiting {
+			unsure = append(unsure, r)
+		}
+		return r != nil && r.Outcome != "" && r.Outcome != Passed
+	})
+	return selection, unsure
+}
+
+// inOrder returns the variants on which c is the latest word, and answers for
+// the others. A comment whose webhook was lost must not undo a later one.
+func (d *decider) inOrder(c *Comment, variants []*matrix.Variant, answer *Answer) []*matrix.Variant {
+	latest := map[string]time.Time{}
+	maps.Copy(latest, d.s.Commanded)
+	d.s.Commanded = latest
+	return slices.DeleteFunc(variants, func(v *matrix.Variant) bool {
+		if latest[v.Name].After(c.CreatedAt) {
+			answer.Items = append(answer.Items, Item{Variant: v.Name, Fate: Overtaken})
+			return true
+		}
+		latest[v.Name] = c.CreatedAt
+		return false
+	})
+}
+
+// rerun starts each selected variant anew, unless it has yet to start.
+func (d *decider) rerun(c *Comment, command commands.Command, answer *Answer) {
+	selection, unsure := d.selection(command)
+	answer.Unknown = selection.Unknown
+	for _, v := range d.inOrder(c, selection.Variants, answer) {
+		r, item := d.s.Current(v), Item{Variant: v.Name}
+		switch {
+		case r == nil:
+			r = d.newRun(v)
+			r.By = c.Author
+		case r.Outcome != "" || r.Phase == Building:
+			r = d.replace(r, c.Author)
+		case r.Phase != Waiting:
+			r.AskedAgain, item.Else = Request{By: c.Author, At: d.now}, KeptPlace
+		}
+		r.Named, item.Run = r.Named || selection.Named[v], r.ID
+		answer.Items = append(answer.Items, item)
+	}
+	for _, r := range unsure {
+		if r.Outcome == "" && r.AskedAgain.At.IsZero() && !d.s.Commanded[r.Variant].After(c.CreatedAt) {
+			r.AskedAgain = Request{By: c.Author, At: d.now, IfFailed: true}
+			answer.Items = append(answer.Items, Item{Variant: r.Variant, Run: r.ID, Else: Unaffected})
+		}
+	}
+}
+
+func (d *decider) replace(old *Run, by string) *Run {
+	r := d.newRun(d.project.Variant(old.Variant))
+	r.By = by
+	if old.Phase == Waiting { // cancelled during a scan, whose build will do
+		r.Scan, r.MayAdopt, r.FromBuild = old.Scan, old.MayAdopt, old.FromBuild
+	}
+	old.supersede("Started again by "+by, d.now)
+	return r
+}
+
+// reconsider settles a command that was given on old news, once a look has
+// brought the run up to date. The watcher can be a tick behind, or an outage: a
+// build that had left the queue by then, or had failed, is started again after all.
+func (d *decider) reconsider(r *Run, asked Request, lookedAt time.Time) {
+	if asked.At.IsZero() || r.Outcome == "" && (r.Misses > 0 || !r.Accepted()) {
+		return
+	}
+	again := r.Outcome != "" && r.Outcome != Passed || !asked.IfFailed && r.Number != 0 && r.StartedAt.Before(asked.At)
+	if !again || d.project.Variant(r.Variant) == nil {
+		if !lookedAt.Before(asked.At) {
+			r.AskedAgain = Request{}
+		}
+		return
+	}
+	next := d.replace(r, asked.By)
+	next.Named = r.Named && !asked.IfFailed
+	for _, c := range d.s.Comments {
+		for item := range c.open() {
+			if item.Run == r.ID && item.Else != "" {
+				item.Run, item.Else = next.ID, ""
+			}
+		}
+	}
+}
+
+func (d *decider) cancel(c *Comment, command commands.Command, answer *Answer) {
+	selection, _ := d.selection(command)
+	answer.Unknown = selection.Unknown
+	for _, v := range d.inOrder(c, selection.Variants, answer) {
+		switch r := d.s.Current(v); {
+		case r == nil || r.Outcome != "":
+		case r.By == "" && c.CreatedAt.Before(d.s.PushedBy):
+			// It may have been meant for the commit before.
+			answer.Items = append(answer.Items, Item{Variant: v.Name, Fate: Overtaken})
+		default:
+			r.conclude(Cancelled, "Cancelled by "+c.Author, d.now)
+			answer.Items = append(answer.Items, Item{Variant: v.Name, Run: r.ID, Else: Stopped})
+		}
+	}
+}

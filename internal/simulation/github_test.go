@@ -1,0 +1,97 @@
+package simulation
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"ci-bot/internal/authz"
+	"ci-bot/internal/ci"
+	"ci-bot/internal/report"
+)
+
+type gitHub struct {
+	*world
+	prs      []*pullRequest
+	commits  int
+	statuses map[string]map[string]report.Status // by commit and name
+	posts    []*post
+}
+
+type pullRequest struct {
+	subject  ci.Subject
+	facts    ci.Facts
+	changed  time.Time // when its head, base or state last did
+	comments []ci.Comment
+}
+
+// post is a comment by ci-bot.
+type post struct {
+	subject ci.Subject
+	body    string
+}
+
+func newGitHub(w *world) *gitHub {
+	return &gitHub{world: w, statuses: map[string]map[string]report.Status{}}
+}
+
+func (g *gitHub) pr(subject ci.Subject) *pullRequest { return g.prs[subject.Number-1] }
+
+func (g *gitHub) KnownLogin() string                    { return "robot" }
+func (g *gitHub) Login(context.Context) (string, error) { return "robot", nil }
+func (g *gitHub) ScarceUntil() time.Time                { return time.Time{} }
+
+func (g *gitHub) Facts(_ context.Context, subject ci.Subject) (ci.Facts, error) {
+	return read(g.world, func() (ci.Facts, error) { return g.pr(subject).facts, nil })
+}
+
+func (g *gitHub) Ask(_ context.Context, _ string, q authz.Question) (authz.Answer, error) {
+	return read(g.world, func() (authz.Answer, error) {
+		if q.Login == "committer" {
+			return authz.Answer{Permission: "write"}, nil
+		}
+		return authz.Answer{Permission: "read"}, nil
+	})
+}
+
+func (g *gitHub) SetStatus(_ context.Context, _, sha string, status report.Status) error {
+	return g.call(func() error {
+		g.note("status", sha, status)
+		if status.IsGate() && status.State == report.Success {
+			g.checkGreen(sha)
+		}
+		put(g.statuses, sha, status.Name, status)
+		return nil
+	}, true)
+}
+
+func (g *gitHub) Comment(_ context.Context, subject ci.Subject, body string) (id int64, err error) {
+	var created int64
+	if err := g.call(func() error {
+		g.note("post", subject, body[:min(len(body), 150)])
+		g.posts = append(g.posts, &post{subject, body})
+		created = int64(len(g.posts))
+		return nil
+	}, true); err != nil {
+		return 0, err
+	}
+	return created, nil
+}
+
+func (g *gitHub) Edit(_ context.Context, _ string, id int64, body string) error {
+	return g.call(func() error {
+		g.posts[id-1].body = body
+		return nil
+	}, true)
+}
+
+func (g *gitHub) FindComment(_ context.Context, subject ci.Subject, marker string, _ time.Time) (int64, error) {
+	return read(g.world, func() (int64, error) {
+		return int64(1 + slices.IndexFunc(g.posts, func(p *post) bool { return p.subject == subject && strings.Contains(p.body, marker) })), nil
+	})
+}
+
+func (g *gitHub) marked(subject ci.Subject, name string) []*post {
+	return slices.DeleteFunc(slices.Clone(g.posts), func(p *post) bool { return p.subject != subject || !strings.Contains(p.body, report.Marker(name)) })
+}
