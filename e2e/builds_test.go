@@ -272,7 +272,7 @@ func TestAChangedConfigVoidsAPass(t *testing.T) {
 	w.config = writeFile(t, "jobs.yaml", header+strings.NewReplacer("SHARED: false", "SHARED: false, LTO: on", "    - name: unit\n", "").Replace(twoJobs))
 	w.start()
 	pr.awaitStatus(gate, "pending", "@bot run ci [gpu/static]")
-	pr.awaitStatus("gpu/static", "pending", "no longer counts")
+	pr.awaitStatus("gpu/static", "pending", "No result counts")
 	pr.awaitStatus("unit", "success", "Removed")
 	pr.settle()
 	w.awaitBuilds(3)

@@ -14,7 +14,10 @@ import (
 	"ci-bot/internal/config"
 )
 
-const defaultConfig = "config/jobs.yaml"
+const (
+	defaultConfig   = "config/jobs.yaml"
+	defaultDatabase = "ci-bot.db"
+)
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -38,6 +41,6 @@ func root() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	cmd.SetOut(os.Stdout)
-	cmd.AddCommand(serveCommand(), demoCommand(), validateCommand(), planCommand())
+	cmd.AddCommand(serveCommand(), demoCommand(), validateCommand(), planCommand(), auditCommand())
 	return cmd
 }

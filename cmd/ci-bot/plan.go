@@ -31,7 +31,8 @@ type plannedVariant struct {
 }
 
 func planCommand() *cobra.Command {
-	var configPath, output, projectName string
+	var configPath, projectName string
+	var output format
 	cmd := &cobra.Command{
 		Use:   "plan [COMMENT]",
 		Short: "Show what a comment would start, with no network",
@@ -43,9 +44,6 @@ on the pull request stays a placeholder, such as {sha}, and "failed" selects not
 		Args:    cobra.MaximumNArgs(1),
 		PreRunE: flagsFromEnvironment,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if output != "text" && output != "json" {
-				return fmt.Errorf("--output is text or json, not %q", output)
-			}
 			project, err := loadProject(configPath, projectName)
 			if err != nil {
 				return err
@@ -54,7 +52,7 @@ on the pull request stays a placeholder, such as {sha}, and "failed" selects not
 			if err != nil {
 				return err
 			}
-			if p := makePlan(project, given); output == "text" {
+			if p := makePlan(project, given); !output.json {
 				p.print(cmd, project, given)
 			} else {
 				encoder := json.NewEncoder(cmd.OutOrStdout())
@@ -65,7 +63,7 @@ on the pull request stays a placeholder, such as {sha}, and "failed" selects not
 		},
 	}
 	cmd.Flags().StringVar(&configPath, "config", defaultConfig, "the config: a file, or a folder of them")
-	cmd.Flags().StringVarP(&output, "output", "o", "text", "text or json")
+	cmd.Flags().VarP(&output, "output", "o", "text or json")
 	cmd.Flags().StringVar(&projectName, "project", "", "the project's name or repository, where the config has several")
 	return cmd
 }

@@ -6,9 +6,6 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -48,7 +45,7 @@ Each may instead name a file, as CI_BOT_GITHUB_TOKEN_FILE.`,
 	flags := cmd.Flags()
 	flags.StringVar(&configPath, "config", defaultConfig, "the config: a file, or a folder of them")
 	flags.StringVar(&listen, "listen", ":8080", "the address for POST /webhook, GET /healthz and GET /readyz")
-	flags.StringVar(&settings.Database, "database", "ci-bot.db", "a SQLite path, or postgres://...")
+	flags.StringVar(&settings.Database, "database", defaultDatabase, "a SQLite path, or postgres://...")
 	flags.StringVar(&settings.GitHubURL, "github-url", github.PublicAPI, "the root of GitHub's API, used as given")
 	flags.StringVar(&settings.JenkinsURL, "jenkins-url", "", "Jenkins's root, with any context path; links to builds start with it")
 	flags.StringVar(&settings.JenkinsUser, "jenkins-user", "", "the id of the Jenkins user whose API token ci-bot has")
@@ -83,23 +80,3 @@ func complete(s *app.Settings) error {
 	}
 	return errors.Join(failures...)
 }
-
-// days is a flag for a length of time that may also be given in days: 90d.
-type days time.Duration
-
-const day = 24 * time.Hour
-
-func (d *days) Set(text string) error {
-	if digits, ok := strings.CutSuffix(text, "d"); ok {
-		count, err := strconv.ParseUint(digits, 10, 16)
-		*d = days(time.Duration(count) * day)
-		return err
-	}
-	length, err := time.ParseDuration(text)
-	*d = days(length)
-	return err
-}
-
-func (d *days) String() string { return fmt.Sprintf("%gd", float64(*d)/float64(day)) }
-
-func (d *days) Type() string { return "duration" }

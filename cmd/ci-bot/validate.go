@@ -45,6 +45,10 @@ func warnings(p *matrix.Project) (all []string) {
 	if !slices.ContainsFunc(p.Jobs, func(job config.Job) bool { return !job.Optional }) {
 		all = append(all, "every job is optional, so the gate waits for no build")
 	}
+	if p.Access.Forks == config.ForksApprove && slices.ContainsFunc(p.Variants, (*matrix.Variant).Multibranch) {
+		all = append(all, "forks: approve has a gap with multibranch jobs: Jenkins picks the commit, so one that is pushed after the ok "+
+			"can start, and runs until ci-bot sees it and stops it. Parameterised jobs have no such gap")
+	}
 	warned := map[*config.Job]bool{}
 	for _, v := range p.Variants {
 		if v.Multibranch() && len(v.Required()) > 0 && !warned[v.Job] {

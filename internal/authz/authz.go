@@ -30,7 +30,7 @@ func Needed(verb commands.Verb) Role {
 		return Stranger
 	case commands.Run, commands.Cancel, commands.Hold, commands.Unhold:
 		return Author
-	case commands.OK, commands.Merge:
+	case commands.OK, commands.Merge, commands.MergeCancel:
 		return Committer
 	default:
 		return Admin
@@ -74,7 +74,7 @@ var permissions = []string{"none", "read", "triage", "write", "maintain", "admin
 
 // Judge works out someone's standing on a pull request by author.
 func Judge(access config.Access, login, author string, answers map[Question]Answer) Standing {
-	s := Standing{Rule: "no rule", Open: map[Role][]Question{}}
+	s := Standing{Rule: "open to anyone", Open: map[Role][]Question{}}
 	if strings.EqualFold(login, author) {
 		s.Role, s.Rule = Author, "author of the pull request"
 	}

@@ -19,6 +19,8 @@ const (
 	ReadLogin Kind = iota // ci-bot's own account
 	ReadFacts
 	ReadRole
+	ReadChecks // other systems' statuses and check runs on the head
+	ReadPeers  // from the store: who shares the head, and what its gate shows
 	ReadJob
 	SurveyJob // a job, with its queued items and latest builds
 	Scan      // a multibranch project, unless one has begun since Run.Scan.Since
@@ -32,6 +34,9 @@ const (
 	Search      // its job's queued items, and its builds from Run.FromBuild on
 	Stop
 )
+
+// MergePR merges the head. Its result is used once.
+const MergePR = Stop + 1
 
 // Signal is a way to stop a build.
 type Signal string
@@ -47,6 +52,8 @@ type Action struct {
 	Question authz.Question // ReadRole
 	Job      string         // ReadJob, SurveyJob
 	Run      *Run           // from Scan on; not to be changed
+	SHA      string         // ReadChecks, ReadPeers, MergePR
+	Checks   Checks         // ReadChecks: the last reading
 	// Parameterised tells Start that the job declares parameters, even if none is sent.
 	Parameterised bool
 	Signal        Signal // Stop; none cancels the queue item
@@ -62,7 +69,7 @@ type Key struct {
 // Key identifies the action.
 func (a Action) Key() Key {
 	if a.Run == nil {
-		return Key{kind: a.Kind, question: a.Question, name: a.Job}
+		return Key{kind: a.Kind, question: a.Question, name: a.Job + a.SHA}
 	}
 	return Key{kind: min(a.Kind, Start), name: a.Run.ID}
 }
@@ -76,6 +83,9 @@ type Result struct {
 	Login   string
 	Facts   Facts
 	Answer  authz.Answer
+	Checks  Checks
+	Peers   []State // ReadPeers: the other subjects at the head
+	Green   bool    // ReadPeers: GitHub is known to show the gate open
 	Job     Job
 	Builds  []Build // Look, Search, SurveyJob: builds, oldest first, and then queued items
 	Busy    bool    // Scan, CheckScan: a scan is under way or about to be
@@ -122,7 +132,7 @@ type Cause int
 const (
 	Unknown  Cause = iota // it may have taken effect; try again
 	NotDone               // it has not; try again
-	Outdated              // it has not, because the job changed since it was read
+	Outdated              // it has not, because something changed since it was read
 	Missing               // there is no such thing
 	Refused               // it will not work until somebody mends something
 )

@@ -48,6 +48,8 @@ type Comment struct {
 	Role     authz.Role `json:"role,omitempty"`
 	ObeyedAt time.Time  `json:"obeyedAt,omitzero"`
 	Answers  []Answer   `json:"answers,omitempty"`
+	// Notice takes the place of all the rest in a comment that ci-bot makes unasked.
+	Notice *Notice `json:"notice,omitempty"`
 }
 
 // Refusal is why a command was not obeyed.
@@ -55,13 +57,18 @@ type Refusal string
 
 // The refusals.
 const (
-	Forbidden   Refusal = "forbidden"
-	NotAPR      Refusal = "issue"
-	PRClosed    Refusal = "closed"
-	WasEdited   Refusal = "edited"
-	OverLimit   Refusal = "limit"
-	Unavailable Refusal = "unavailable"
-	EmptyList   Refusal = "empty"
+	Forbidden Refusal = "forbidden"
+	NotAPR    Refusal = "issue"
+	PRClosed  Refusal = "closed"
+	WasEdited Refusal = "edited"
+	OverLimit Refusal = "limit"
+	NoReason  Refusal = "reason"
+	NoCommit  Refusal = "commit" // it must name the head, by its full id
+	NotHead   Refusal = "head"
+	Unclear   Refusal = "unclear"
+	TooLate   Refusal = "late"     // a later command came first
+	Needless  Refusal = "needless" // there is nothing for it to do
+	EmptyList Refusal = "empty"
 )
 
 // Answer is what came of one command.
@@ -69,6 +76,7 @@ type Answer struct {
 	Verb    commands.Verb    `json:"verb"`
 	Refusal Refusal          `json:"refusal,omitempty"`
 	Detail  string           `json:"detail,omitempty"`
+	Commit  string           `json:"commit,omitempty"` // the head at the time
 	Unknown []matrix.Unknown `json:"unknown,omitempty"`
 	Items   []Item           `json:"items,omitempty"`
 }
@@ -85,6 +93,7 @@ const (
 	Stopped    Fate = "stopped"
 	Stopping   Fate = "stopping"
 	NotStopped Fate = "unstopped"
+	Overridden Fate = "overridden"
 	Overtaken  Fate = "overtaken"  // by a later command or push
 	Unaffected Fate = "unaffected" // it had not failed, so there is nothing to say
 )

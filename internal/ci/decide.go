@@ -28,7 +28,10 @@ func Decide(project *matrix.Project, state State, observed *Observed, now time.T
 	d.followConfig()
 	d.startAutomatically()
 	d.obeyComments()
+	d.refreshChecks()
+	d.judgeAuthor()
 	d.driveRuns()
+	d.driveMerge()
 	d.answerComments()
 	d.archiveRuns()
 	return d.Decision
@@ -37,11 +40,12 @@ func Decide(project *matrix.Project, state State, observed *Observed, now time.T
 // decider is one decision in the making.
 type decider struct {
 	Decision
-	s        *State
-	project  *matrix.Project
-	observed *Observed
-	now      time.Time
-	busy     map[Key]bool // under way, or among Actions
+	s         *State
+	project   *matrix.Project
+	observed  *Observed
+	now       time.Time
+	busy      map[Key]bool         // under way, or among Actions
+	commanded map[string]time.Time // this decision's own copy of State.Commanded
 }
 
 func (d *decider) do(action Action) {
@@ -111,14 +115,18 @@ func (d *decider) trouble(r *Run, err error) {
 
 func (d *decider) takeHints() {
 	for _, hint := range d.observed.hints {
-		if hint == HintFacts || hint == HintHead {
+		switch hint {
+		case HintFacts, HintHead, HintDropped:
 			d.s.Stale, d.s.Retry.At = true, time.Time{}
 			d.s.BuildDue = d.s.BuildDue || hint == HintHead
-			continue
-		}
-		// The watcher repeats itself, so a run that is backing off may ignore it.
-		if r := d.run(string(hint)); r != nil && r.InJenkins() && r.Next.Failures == 0 && r.Misses == 0 {
-			r.Next.At = d.now
+			d.s.Dropped = d.s.Dropped || hint == HintDropped
+		case HintChecks:
+			d.s.Checks.Next.At, d.s.Checks.Stale = time.Time{}, true
+		default:
+			// The watcher repeats itself, so a run that is backing off may ignore it.
+			if r := d.run(string(hint)); r != nil && r.InJenkins() && r.Next.Failures == 0 && r.Misses == 0 {
+				r.Next.At = d.now
+			}
 		}
 	}
 }

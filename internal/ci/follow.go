@@ -131,6 +131,10 @@ func (d *decider) found(r *Run, b Build) {
 		// Most likely there was a push that we have yet to hear of.
 		d.s.Stale, d.s.Retry.At = true, d.now
 		r.conclude(Errored, "Jenkins built "+Short(b.Revision)+", not this commit", d.now)
+		if d.s.Subject.Branch != "" {
+			r.end() // the build is the later head's to adopt
+			return
+		}
 	}
 
 	deadline, limited := d.deadline(r)
@@ -151,6 +155,14 @@ func (d *decider) found(r *Run, b Build) {
 
 func (d *decider) finish(r *Run, b Build) {
 	defer r.end()
+	// Jenkins's time counts, as ci-bot may have been stopped; but its clock may be ahead.
+	ended := b.StartedAt.Add(b.Duration)
+	if ended.After(d.now) {
+		ended = d.now
+	}
+	if r.SHA == d.s.Facts.SHA && r.Base == d.s.Facts.Base && (d.s.FirstEnded.IsZero() || ended.Before(d.s.FirstEnded)) {
+		d.s.FirstEnded = ended
+	}
 	if r.Outcome != "" {
 		return
 	}
@@ -169,7 +181,7 @@ func (d *decider) finish(r *Run, b Build) {
 	default:
 		r.conclude(Errored, "Jenkins ended the build as "+b.Result, d.now)
 	}
-	r.Duration = b.Duration
+	r.Duration, r.EndedAt = b.Duration, ended
 }
 
 // deadline is when a build that is under way reaches its job's timeout.

@@ -28,22 +28,24 @@ func (d *decider) lagging(f Facts) bool {
 
 // refreshFacts follows the subject's head, base and state, whoever had them read.
 func (d *decider) refreshFacts() {
+	hinted := d.s.Stale
 	if d.s.Stale && d.facts(&d.s.Retry) {
 		d.s.Stale, d.s.Retry = false, Retry{}
 	}
 	if result, ok := d.result(Action{Kind: ReadFacts}, time.Time{}); ok && result.Err == nil && !d.lagging(result.Facts) {
-		d.learn(result.Facts)
+		d.learn(result.Facts, hinted)
 	}
 }
 
-func (d *decider) learn(now Facts) {
+func (d *decider) learn(now Facts, hinted bool) {
 	was := d.s.Facts
+	now.Closed = now.Closed || d.s.Dropped
 	d.s.Facts = now
 	switch {
 	case !was.Known():
 		d.s.BuildDue = d.s.BuildDue || now.CreatedAt.After(d.observed.Since)
 	case now.SHA != was.SHA:
-		d.s.Retargeted = false
+		d.s.Retargeted, d.s.Checks = now.Base != was.Base, Checks{}
 		d.void("A newer commit replaced this one")
 	case now.Base != was.Base:
 		d.s.Retargeted = true
@@ -51,9 +53,16 @@ func (d *decider) learn(now Facts) {
 	case was.Closed && !now.Closed, was.Draft && !now.Draft:
 		d.s.BuildDue = true
 	}
+	// A comment on a pull request that was merged long ago is no news of a merge.
+	if now.Merged && !was.Merged && (was.Known() || hinted) && now.MergedAt.After(d.observed.Since.Add(-time.Second)) {
+		d.merged()
+	}
+	if now.Closed {
+		d.s.Merge = MergeRequest{}
+	}
 	for _, r := range d.s.Runs {
 		if now.Closed {
-			r.conclude(Dropped, "The pull request was closed", d.now)
+			r.conclude(Dropped, d.s.Subject.WhyClosed(), d.now)
 		} else if r.Outcome == Dropped {
 			r.Superseded = true
 		}
@@ -64,6 +73,10 @@ func (d *decider) learn(now Facts) {
 // void ends all that belonged to the last head and base.
 func (d *decider) void(reason string) {
 	d.s.BuildDue, d.s.PushedBy = true, d.s.Facts.UpdatedAt
+	d.s.FirstEnded, d.s.Overrides, d.s.Trust.Author = time.Time{}, nil, Unjudged
+	if !d.s.Facts.Closed {
+		d.withdraw(reason)
+	}
 	for _, r := range d.s.Runs {
 		r.supersede(reason, d.now)
 	}
@@ -85,7 +98,7 @@ func (d *decider) startAutomatically() {
 		return
 	}
 	d.s.BuildDue = false
-	if d.project.Trigger != config.TriggerAuto {
+	if d.project.Trigger != config.TriggerAuto && d.s.Subject.Branch == "" {
 		return
 	}
 	for _, v := range d.project.Variants {

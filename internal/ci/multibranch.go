@@ -82,7 +82,9 @@ func (d *decider) adopt(r *Run, v *matrix.Variant, survey Result) bool {
 		case !b.Carries(required) || head != "" && head != r.SHA:
 			// A job's first build is what declares its parameters.
 			wait = wait || !b.Finished && len(survey.Job.Parameters) == 0
-		case b.Number == 0 || b.Revision == r.SHA || b.Finished && b.Revision == "":
+		// What our scan started on another commit is taken too, in order to be stopped.
+		case b.Number == 0 || b.Revision == r.SHA || b.Finished && b.Revision == "",
+			scanned && !b.Finished && b.Revision != "" && b.Number >= r.FromBuild && d.s.Subject.Branch == "":
 			r.FromBuild, r.Parameters = 1, nil
 			d.found(r, b)
 			return true
@@ -101,7 +103,7 @@ func (d *decider) adopt(r *Run, v *matrix.Variant, survey Result) bool {
 // outwaitScan is for a run that was called off during its scan: the build that
 // the scan starts for it must be stopped, unless a later run takes it.
 func (d *decider) outwaitScan(r *Run) {
-	if slices.ContainsFunc(d.s.Runs, func(other *Run) bool { return other.Job == r.Job && other.Outcome == "" }) {
+	if d.s.Cleared(d.project) && slices.ContainsFunc(d.s.Runs, func(other *Run) bool { return other.Job == r.Job && other.Outcome == "" }) {
 		r.end()
 		return
 	}

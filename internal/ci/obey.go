@@ -43,7 +43,9 @@ func (d *decider) consider(c *Comment) {
 
 	c.Role, c.Retry, c.ObeyedAt, c.Stage = standing.Role, Retry{}, d.now, Obeyed
 	for _, command := range given {
-		c.Answers = append(c.Answers, d.obey(c, command))
+		answer := d.obey(c, command)
+		c.Answers = append(c.Answers, answer)
+		d.auditCommand(c, command, answer, standing.Rule)
 	}
 	if c.Role == authz.Stranger {
 		if d.told(c.Author) {
@@ -71,7 +73,9 @@ func (d *decider) judge(c *Comment, given []commands.Command) (standing authz.St
 	}
 	roles := []authz.Role{authz.Author}
 	for _, command := range given {
-		roles = append(roles, authz.Needed(command.Verb))
+		if roles = append(roles, authz.Needed(command.Verb)); command.Verb == commands.Unhold {
+			roles = append(roles, authz.Committer) // who lifts everyone's
+		}
 	}
 	return d.standing(c.Author, author, roles, &c.Retry)
 }
@@ -110,6 +114,9 @@ func (d *decider) readJobsAhead(c *Comment, given []commands.Command) {
 		if command.Verb != commands.Run || command.Excess != "" {
 			continue
 		}
+		if d.s.guarded(d.project) {
+			d.standing(d.s.Facts.Author, "", []authz.Role{authz.Committer}, &Retry{})
+		}
 		selection, _ := d.selection(command)
 		for _, v := range selection.Variants {
 			if !v.PathNeedsCommit() {
@@ -120,7 +127,7 @@ func (d *decider) readJobsAhead(c *Comment, given []commands.Command) {
 }
 
 func (d *decider) obey(c *Comment, command commands.Command) Answer {
-	answer := Answer{Verb: command.Verb, Refusal: d.refusal(c, command), Detail: command.Excess}
+	answer := Answer{Verb: command.Verb, Refusal: d.refusal(c, command), Detail: command.Excess, Commit: d.s.Facts.SHA}
 	if answer.Refusal != "" || command.Verb == commands.Help {
 		return answer
 	}
@@ -130,11 +137,25 @@ func (d *decider) obey(c *Comment, command commands.Command) Answer {
 		d.rerun(c, command, &answer)
 	case commands.Cancel:
 		d.cancel(c, command, &answer)
-	default:
-		answer.Refusal = Unavailable
+	case commands.OK:
+		answer.Refusal = d.approve(c, command, &answer)
+	case commands.Hold:
+		answer.Refusal = d.placeHold(c, command)
+	case commands.Unhold:
+		answer.Refusal = d.unhold(c, &answer)
+	case commands.Override:
+		answer.Refusal = d.override(c, command, &answer)
+	case commands.Merge:
+		answer.Refusal = d.requestMerge(c, command, &answer)
+	case commands.MergeCancel:
+		answer.Refusal = d.cancelMerge(c)
 	}
 	return answer
 }
+
+// opensUp lists the verbs that let code run or merge. They are taken only from
+// a comment that is known to be as its author wrote it.
+var opensUp = []commands.Verb{commands.OK, commands.Unhold, commands.Override, commands.Merge}
 
 func (d *decider) refusal(c *Comment, command commands.Command) Refusal {
 	switch {
@@ -144,7 +165,7 @@ func (d *decider) refusal(c *Comment, command commands.Command) Refusal {
 		return PRClosed
 	case c.Role < authz.Needed(command.Verb):
 		return Forbidden
-	case c.Edited:
+	case c.Edited, c.Unverified && slices.Contains(opensUp, command.Verb):
 		return WasEdited
 	case command.Excess != "":
 		return OverLimit

@@ -13,13 +13,22 @@ type Hint string
 const (
 	HintFacts Hint = "facts"
 	// HintHead also says that the head is new to CI: opened, pushed or ready.
-	HintHead Hint = "head"
+	HintHead   Hint = "head"
+	HintChecks Hint = "checks"
+	// HintDropped is taken at its word: a dropped group's branch can outlive it.
+	HintDropped Hint = "dropped"
 )
+
+// AboutGitHub reports whether the hint is about the subject rather than a run.
+func (h Hint) AboutGitHub() bool {
+	return h == HintFacts || h == HintHead || h == HintChecks || h == HintDropped
+}
 
 // Observed is what the controller has learnt while working on a subject.
 type Observed struct {
-	Login string    // ci-bot's own account, if known
-	Since time.Time // when ci-bot first served the repository
+	Login  string        // ci-bot's own account, if known
+	Since  time.Time     // when ci-bot first served the repository
+	Resync time.Duration // how often to look for what webhooks missed
 
 	hints   []Hint
 	results map[Key]Result
@@ -33,10 +42,10 @@ func (o *Observed) Receive(hints []Hint, newComments bool) {
 	o.hints = append(o.hints, hints...)
 	forget := newComments
 	for _, hint := range hints {
-		forget = forget || hint == HintFacts || hint == HintHead
+		forget = forget || hint.AboutGitHub()
 	}
 	if forget {
-		maps.DeleteFunc(o.results, func(key Key, _ Result) bool { return key.kind <= ReadRole })
+		maps.DeleteFunc(o.results, func(key Key, _ Result) bool { return key.kind <= ReadPeers })
 	}
 }
 
@@ -69,7 +78,7 @@ func (o *Observed) Busy() bool { return len(o.busy) > 0 }
 // AsksGitHub reports whether a read from GitHub is under way.
 func (o *Observed) AsksGitHub() bool {
 	for key := range o.busy {
-		if key.kind <= ReadRole {
+		if key.kind <= ReadPeers {
 			return true
 		}
 	}

@@ -17,24 +17,34 @@ func (d *decider) selection(command commands.Command) (selection matrix.Selectio
 		if r != nil && r.Outcome == "" && r.Phase != Waiting {
 			unsure = append(unsure, r)
 		}
-		return r != nil && r.Outcome != "" && r.Outcome != Passed
+		return r != nil && r.Outcome != "" && (r.Outcome != Passed || d.s.Expired(d.project, r, d.now))
 	})
 	return selection, unsure
 }
 
-// inOrder returns the variants on which c is the latest word, and answers for
-// the others. A comment whose webhook was lost must not undo a later one.
-func (d *decider) inOrder(c *Comment, variants []*matrix.Variant, answer *Answer) []*matrix.Variant {
-	latest := map[string]time.Time{}
-	maps.Copy(latest, d.s.Commanded)
-	d.s.Commanded = latest
-	return slices.DeleteFunc(variants, func(v *matrix.Variant) bool {
-		if latest[v.Name].After(c.CreatedAt) {
-			answer.Items = append(answer.Items, Item{Variant: v.Name, Fate: Overtaken})
-			return true
-		}
-		latest[v.Name] = c.CreatedAt
+// lastWord reports whether c is the latest comment on a topic, and records it if
+// so. A comment whose webhook was lost must not undo a later one.
+func (d *decider) lastWord(c *Comment, topic string) bool {
+	if d.s.Commanded[topic].After(c.CreatedAt) {
 		return false
+	}
+	if d.commanded == nil {
+		d.commanded = map[string]time.Time{}
+		maps.Copy(d.commanded, d.s.Commanded)
+		d.s.Commanded = d.commanded
+	}
+	d.commanded[topic] = c.CreatedAt
+	return true
+}
+
+// inOrder returns the variants on which c is the last word, and answers for the others.
+func (d *decider) inOrder(c *Comment, variants []*matrix.Variant, answer *Answer) []*matrix.Variant {
+	return slices.DeleteFunc(variants, func(v *matrix.Variant) bool {
+		if d.lastWord(c, v.Name) {
+			return false
+		}
+		answer.Items = append(answer.Items, Item{Variant: v.Name, Fate: Overtaken})
+		return true
 	})
 }
 
@@ -42,6 +52,9 @@ func (d *decider) inOrder(c *Comment, variants []*matrix.Variant, answer *Answer
 func (d *decider) rerun(c *Comment, command commands.Command, answer *Answer) {
 	selection, unsure := d.selection(command)
 	answer.Unknown = selection.Unknown
+	if d.s.Trust.Author == Insider {
+		d.s.Trust.Author = Unjudged
+	}
 	for _, v := range d.inOrder(c, selection.Variants, answer) {
 		r, item := d.s.Current(v), Item{Variant: v.Name}
 		switch {

@@ -98,8 +98,9 @@ type Request struct {
 
 // Hold is why a waiting run may not start.
 type Hold struct {
-	Need   string `json:"need,omitempty"` // a variant that must pass first
-	Failed bool   `json:"failed,omitempty"`
+	Need     string `json:"need,omitempty"` // a variant that must pass first
+	Failed   bool   `json:"failed,omitempty"`
+	Approval bool   `json:"approval,omitempty"` // an outsider's commit waits for "ok"
 }
 
 // Held reports whether the run waits for something other than Jenkins.

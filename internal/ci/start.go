@@ -17,10 +17,14 @@ func (d *decider) prepare(r *Run) {
 	}
 	v := d.project.Variant(r.Variant)
 	r.Definition, r.Job, r.Multibranch = v.Definition, v.Path(d.s.Target()), v.Multibranch()
-	if r.Unaccounted == 0 {
+	if r.Unaccounted == 0 && r.Scan.Since.IsZero() {
 		r.Hold = d.hold(r, v)
 	}
-	if r.Held() || d.inTheWay(r) {
+	if r.Hold.Failed && d.s.Subject.Branch != "" { // where nobody can ask for a rerun
+		r.fail("Not started, as "+r.Hold.Need+" has not passed", d.now)
+		return
+	}
+	if r.Held() || !d.s.Cleared(d.project) || d.inTheWay(r) {
 		return
 	}
 
@@ -45,11 +49,14 @@ func (d *decider) prepare(r *Run) {
 	}
 }
 
-// hold applies the variant's needs.
+// hold applies the rule for forks, and the variant's needs.
 func (d *decider) hold(r *Run, v *matrix.Variant) (hold Hold) {
+	if d.s.AwaitsApproval(d.project) {
+		return Hold{Approval: true}
+	}
 	for _, need := range v.Needs {
 		needed := d.s.Current(need)
-		if needed == nil || needed.Outcome == Passed {
+		if _, overridden := d.s.Overrides[need.Name]; needed == nil || needed.Outcome == Passed || overridden {
 			continue
 		}
 		// A need that is itself held by a failure will not end until someone acts.

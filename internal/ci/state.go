@@ -19,11 +19,12 @@ import (
 	"ci-bot/internal/matrix"
 )
 
-// Subject is what gets built: a pull request, or a branch.
+// Subject is what gets built: a pull request, or one head of a branch. A later
+// push to a branch supersedes nothing, so each head is a subject of its own.
 type Subject struct {
-	Repository string // owner/name, in lower case
-	Number     int
-	Branch     string
+	Repository  string // owner/name, in lower case
+	Number      int
+	Branch, SHA string
 }
 
 // PR returns the subject for a pull request's or an issue's number.
@@ -31,23 +32,32 @@ func PR(repository string, number int) Subject {
 	return Subject{Repository: strings.ToLower(repository), Number: number}
 }
 
-// Branch returns the subject for a branch.
-func Branch(repository, name string) Subject {
-	return Subject{Repository: strings.ToLower(repository), Branch: name}
+// Branch returns the subject for a head of a branch.
+func Branch(repository, name, sha string) Subject {
+	return Subject{Repository: strings.ToLower(repository), Branch: name, SHA: sha}
 }
 
-// String is the subject's key: "owner/name#7" or "owner/name@branch".
+// String is the subject's key: "owner/name#7" or "owner/name@branch commit".
 func (s Subject) String() string {
 	if s.Branch != "" {
-		return s.Repository + "@" + s.Branch
+		return s.Repository + "@" + s.Branch + " " + s.SHA
 	}
 	return s.Repository + "#" + strconv.Itoa(s.Number)
 }
 
+// WhyClosed says what it means that the subject is closed.
+func (s Subject) WhyClosed() string {
+	if s.Branch != "" {
+		return "The branch was deleted, or left the merge queue"
+	}
+	return "The pull request was closed"
+}
+
 // ParseSubject reads a subject's key.
 func ParseSubject(key string) (Subject, error) {
-	if repository, branch, ok := strings.Cut(key, "@"); ok {
-		return Branch(repository, branch), nil
+	if repository, head, ok := strings.Cut(key, "@"); ok {
+		branch, sha, _ := strings.Cut(head, " ")
+		return Branch(repository, branch, sha), nil
 	}
 	repository, digits, _ := strings.Cut(key, "#")
 	number, err := strconv.Atoi(digits)
@@ -57,7 +67,8 @@ func ParseSubject(key string) (Subject, error) {
 	return PR(repository, number), nil
 }
 
-// Facts is what GitHub says of a subject. A branch is its own base.
+// Facts is what GitHub says of a subject. A branch is its own base, unless it
+// is a group in the merge queue; it is closed once it is deleted.
 type Facts struct {
 	SHA       string    `json:"sha"`
 	Base      string    `json:"base"`
@@ -68,6 +79,8 @@ type Facts struct {
 	Closed    bool      `json:"closed,omitempty"`
 	Merged    bool      `json:"merged,omitempty"`
 	MergedBy  string    `json:"mergedBy,omitempty"`
+	MergedAt  time.Time `json:"mergedAt,omitzero"`
+	Conflict  bool      `json:"conflict,omitempty"`
 	CreatedAt time.Time `json:"createdAt,omitzero"`
 	UpdatedAt time.Time `json:"updatedAt,omitzero"`
 }
@@ -95,17 +108,29 @@ type State struct {
 	Retry Retry `json:"retry,omitzero"`
 	// BuildDue says that the head has yet to get its automatic builds.
 	BuildDue bool `json:"buildDue,omitempty"`
-	// Retargeted says that this head was seen with another base before, so that
-	// a build that Jenkins started by itself may be against that one.
+	// Retargeted says that this head may have had another base, for which a
+	// command, or a build that Jenkins started by itself, may have been meant.
 	Retargeted bool `json:"retargeted,omitempty"`
 	// PushedBy is the latest that the head and base can have been set, on GitHub's clock.
 	PushedBy time.Time `json:"pushedBy,omitzero"`
-	// Commanded says when the latest run or cancel of each variant was written.
+	// Commanded says when the latest command on each variant, hold and merge was written.
 	Commanded map[string]time.Time `json:"commanded,omitempty"`
 	// Told lists the strangers who have had their one reply, in lower case.
 	Told   []string `json:"told,omitempty"`
 	Serial int      `json:"serial,omitempty"` // runs made so far
 
+	// FirstEnded is when the first build of this head and base ended.
+	FirstEnded time.Time      `json:"firstEnded,omitzero"`
+	Trust      Trust          `json:"trust,omitzero"`
+	Holds      []Act          `json:"holds,omitempty"`
+	Overrides  map[string]Act `json:"overrides,omitempty"` // by variant, or by required check
+	Merge      MergeRequest   `json:"merge,omitzero"`
+	Checks     Checks         `json:"checks,omitzero"`
+	Notices    int            `json:"notices,omitempty"` // made so far
+	// Dropped says that the merge queue has given this group up.
+	Dropped bool `json:"dropped,omitempty"`
+
+	Audit    []Entry    `json:"-"` // what the last decision adds to the record
 	Runs     []*Run     `json:"-"` // those not yet archived, oldest first
 	Comments []*Comment `json:"-"` // those not yet answered, oldest first
 }
@@ -118,6 +143,13 @@ func (s *State) Current(v *matrix.Variant) *Run {
 		}
 	}
 	return nil
+}
+
+// Finished reports whether nothing more is expected of the subject, so that its
+// retention has begun. An issue, which never has facts, always is.
+func (s *State) Finished() bool {
+	built := s.Subject.Branch != "" && !s.BuildDue && !slices.ContainsFunc(s.Runs, func(r *Run) bool { return r.Phase != Ended })
+	return !s.Facts.Open() || built
 }
 
 // Target gives the subject's placeholders their values.
@@ -134,7 +166,7 @@ func (s *State) Target() matrix.Target {
 // Other maps and slices are replaced whole, never changed in place.
 func (s State) successor() State {
 	runs, comments := s.Runs, s.Comments
-	s.Runs, s.Comments = nil, nil
+	s.Runs, s.Comments, s.Audit = nil, nil, nil
 	s.Told = slices.Clip(s.Told)
 	for _, r := range runs {
 		if !r.Archived {

@@ -2,6 +2,7 @@ package commands
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -16,6 +17,8 @@ var (
 	listOpens  = regexp.MustCompile("(?i)^(?:" + gap + "|[:.…`\"'“‘*_])*" + `(?:\n` + gap + `*(?:ci` + gap + `*)?)?\[`)
 	listGoesOn = regexp.MustCompile(`(?i)^(` + gap + `*(?:,|and)?` + gap + `*\[([^\]\n]*)\])(?:[^(]|$)`)
 	link       = regexp.MustCompile(`^[^\]]*\]\(`)
+	commitID   = regexp.MustCompile("(?i)^(?:" + gap + "|[:`])*([0-9a-f]{7,64})`?")
+	politeness = regexp.MustCompile(`(?i)^(?:please|this|it|now|pr|thanks|when|once|green|ready|\PL*)$`)
 	blankLine  = regexp.MustCompile(`\n\s*\n`)
 	markupTag  = regexp.MustCompile(`(?i)<(?:[!/]|br\b)`)
 	aroundSign = regexp.MustCompile(gap + `*=` + gap + `*`)
@@ -23,9 +26,67 @@ var (
 
 // arguments reads what follows the verb.
 func (c *Command) arguments(rest string) {
-	if c.Verb == Run || c.Verb == Cancel {
+	switch c.Verb {
+	case Run, Cancel:
 		c.list(plain.Replace(rest))
+	case OK:
+		c.commit(rest)
+	case Hold:
+		c.Text = reason(rest)
+	case Override:
+		rest = c.commit(rest)
+		if after := c.list(plain.Replace(rest)); c.Bracketed {
+			c.Text = reason(c.commit(after))
+		} else {
+			c.Text = reason(plain.Replace(rest))
+		}
+	case Merge:
+		// A merge cannot be undone, so "merge cancle" and "merge conflicts again" must not be one.
+		words := split(firstLine(c.commit(rest)), true)
+		words = slices.DeleteFunc(words, func(word string) bool { return politeness.MatchString(word) })
+		if len(words) > 0 && strings.EqualFold(words[0], "cancel") {
+			c.Verb = MergeCancel
+		} else {
+			c.Text = reason(strings.Join(words, " "))
+		}
 	}
+}
+
+// commit reads a commit id if text starts with one, and returns what follows.
+func (c *Command) commit(text string) string {
+	match := commitID.FindStringSubmatch(text)
+	// "defaced" is hexadecimal too.
+	if match == nil || c.Commit != "" || !strings.ContainsAny(match[1], "0123456789") && len(match[1]) < 40 || !endsWord(text[len(match[0]):]) {
+		return text
+	}
+	c.Commit = strings.ToLower(match[1])
+	return text[len(match[0]):]
+}
+
+const maxReason = 300
+
+// reason is the rest of the line or, if that is empty, the next line.
+func reason(text string) string {
+	const joiners = " \t:,-–—`"
+	if rest, ok := strings.CutPrefix(strings.TrimLeft(text, joiners), "\n"); ok {
+		text = rest
+	}
+	runes := []rune(strings.TrimSpace(strings.TrimLeft(firstLine(text), joiners[:len(joiners)-1])))
+	if !slices.ContainsFunc(runes, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
+		return ""
+	}
+	return string(runes[:min(len(runes), maxReason)])
+}
+
+// Reason is what follows the first so many words of the list in an override's text.
+func (c Command) Reason(listed int) string {
+	text := c.Text
+	for _, word := range c.Words[:listed] {
+		if _, after, ok := strings.Cut(text, word); ok && !c.Bracketed {
+			text = strings.TrimLeft(after, "`\"'”’.;")
+		}
+	}
+	return reason(text)
 }
 
 // list reads a list of names, and returns what follows its closing bracket.

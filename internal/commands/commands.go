@@ -24,14 +24,15 @@ type Verb string
 
 // The verbs. They are stored, so their values never change.
 const (
-	Run      Verb = "run"
-	Cancel   Verb = "cancel"
-	Help     Verb = "help"
-	OK       Verb = "ok"
-	Hold     Verb = "hold"
-	Unhold   Verb = "unhold"
-	Override Verb = "override"
-	Merge    Verb = "merge"
+	Run         Verb = "run"
+	Cancel      Verb = "cancel"
+	Help        Verb = "help"
+	OK          Verb = "ok"
+	Hold        Verb = "hold"
+	Unhold      Verb = "unhold"
+	Override    Verb = "override"
+	Merge       Verb = "merge"
+	MergeCancel Verb = "merge cancel"
 )
 
 // Command is one request, to any name.
@@ -40,6 +41,12 @@ type Command struct {
 	Verb      Verb     `json:"verb"`
 	Words     []string `json:"words,omitempty"`
 	Bracketed bool     `json:"bracketed,omitempty"`
+	// Commit is the hexadecimal word after ok, override or merge, which may be
+	// too short to be a full id.
+	Commit string `json:"commit,omitempty"`
+	// Text is a reason or, after merge, words that were not understood. For an
+	// override without brackets it starts with the list, whose end only the config tells.
+	Text string `json:"text,omitempty"`
 	// Excess names the limit that the comment is over. Such a command is
 	// answered and not obeyed.
 	Excess string `json:"excess,omitempty"`

@@ -92,6 +92,33 @@ func TestNotCommands(t *testing.T) {
 	}
 }
 
+func TestArguments(t *testing.T) {
+	const id = "0123456789abcdef0123456789abcdef01234567"
+	for body, want := range map[string]Command{
+		"ok `" + strings.ToUpper(id) + "`.":   {Verb: OK, Commit: id},
+		"ok to test":                          {Verb: OK},
+		"ok " + id + "x":                      {Verb: OK},
+		"hold: until *v2* is out\nThanks":     {Verb: Hold, Text: "until *v2* is out"},
+		"hold.":                               {Verb: Hold},
+		"merge this, please!":                 {Verb: Merge},
+		"merge " + id[:7]:                     {Verb: Merge, Commit: id[:7]},
+		"merge CANCEL":                        {Verb: MergeCancel},
+		"merge conflicts again":               {Verb: Merge, Text: "conflicts again"},
+		"override " + id + " [a] - disk full": {Verb: Override, Commit: id, Words: []string{"a"}, Bracketed: true, Text: "disk full"},
+		"override [a] " + id + " disk full":   {Verb: Override, Commit: id, Words: []string{"a"}, Bracketed: true, Text: "disk full"},
+		"override [a]\ndefaced [log](x)":      {Verb: Override, Words: []string{"a"}, Bracketed: true, Text: "defaced [log](x)"},
+		"override a, b: no disk":              {Verb: Override, Words: []string{"a", "b", "no", "disk"}, Text: "a, b: no disk"},
+	} {
+		want.To = "bot"
+		if diff := cmp.Diff([]Command{want}, Parse("@bot "+body)); diff != "" {
+			t.Errorf("%q: %s", body, diff)
+		}
+	}
+	if got := Parse("@bot override `a`, b: no disk")[0].Reason(2); got != "no disk" {
+		t.Errorf("the reason after two names: %q", got)
+	}
+}
+
 func TestLimits(t *testing.T) {
 	for body, want := range map[string]string{
 		strings.Repeat("@bot help\n", MaxCommands+1):                "help()50 commands",

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"ci-bot/internal/names"
 )
 
@@ -43,9 +45,29 @@ func (r *reader) check(p *Project) {
 	r.group(&p.Access.Admins, owner)
 	r.group(&p.Access.Committers, owner)
 
+	p.Merge.Method = cmp.Or(p.Merge.Method, "merge")
+	r.gate(p)
+	for i, pattern := range p.Branches {
+		p.Branches[i] = strings.TrimPrefix(pattern, "refs/heads/")
+		if pattern == "" || !doublestar.ValidatePattern(pattern) {
+			r.fault(at(&p.Branches[i]), "%q is neither a branch's name nor a pattern", pattern)
+		}
+	}
+
 	r.flags(&p.Flags)
 	r.axes(p)
 	r.jobs(p)
+}
+
+func (r *reader) gate(p *Project) {
+	for i, name := range p.Gate.Require {
+		switch {
+		case strings.TrimSpace(name) == "":
+			r.fault(at(&p.Gate.Require[i]), "name a status or a check run")
+		case strings.EqualFold(name, GateStatus):
+			r.fault(at(&p.Gate.Require[i]), "the gate cannot wait for itself")
+		}
+	}
 }
 
 func (r *reader) logins(logins []string) {

@@ -110,6 +110,9 @@ func (r *reader) variants(p *Project, job *Job) {
 	}
 	for _, values := range combinations {
 		status := p.StatusPrefix + "/" + VariantName(job, values)
+		if p.Requires(status) {
+			r.fault(at(&p.Gate.Require), "%s is ci-bot's own status; gate.require is for other systems'", status)
+		}
 		if strings.EqualFold(status, GateStatus) || len(status) > maxStatusName {
 			r.fault(at(&job.Name), "the status %q must differ from the gate's, and have at most %d characters", status, maxStatusName)
 			return

@@ -5,7 +5,13 @@
 // matrix is within the limit. Otherwise every fault is reported with its place.
 package config
 
-import "time"
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
 
 // Project is one repository's entry in the config.
 type Project struct {
@@ -25,9 +31,12 @@ type Spec struct {
 	Repository   string   `yaml:"repository"`
 	Mentions     []string `yaml:"mentions"`
 	Trigger      string   `yaml:"trigger" enum:"auto,manual"`
+	Branches     []string `yaml:"branches"`
 	StatusPrefix string   `yaml:"statusPrefix"`
 	Statuses     string   `yaml:"statuses" enum:"all"`
 	Access       Access   `yaml:"access"`
+	Gate         Gate     `yaml:"gate"`
+	Merge        Merge    `yaml:"merge"`
 	Jenkins      Jenkins  `yaml:"jenkins"`
 	Flags        `yaml:",inline"`
 	Axes         Map[Map[AxisValue]] `yaml:"axes"`
@@ -38,6 +47,7 @@ type Spec struct {
 const (
 	TriggerAuto  = "auto"
 	UnstablePass = "pass"
+	ForksApprove = "approve"
 )
 
 // GateStatus is the name of the gate's commit status.
@@ -45,8 +55,30 @@ const GateStatus = "ci-bot/gate"
 
 // Access says who holds each role.
 type Access struct {
-	Admins     Group `yaml:"admins"`
-	Committers Group `yaml:"committers"`
+	Admins     Group  `yaml:"admins"`
+	Committers Group  `yaml:"committers"`
+	Forks      string `yaml:"forks" enum:"open,approve"`
+}
+
+// Gate says what the gate asks for beside a pass of each required variant.
+type Gate struct {
+	Require []string      `yaml:"require"`
+	MaxAge  time.Duration `yaml:"maxAge"`
+}
+
+// Merge says how ci-bot merges.
+type Merge struct {
+	Method string `yaml:"method" enum:"merge,squash,rebase"`
+}
+
+// Builds reports whether every push to a branch is built.
+func (s *Spec) Builds(branch string) bool {
+	return slices.ContainsFunc(s.Branches, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, branch) })
+}
+
+// Requires reports whether the gate waits for another system's status or check run of this name.
+func (s *Spec) Requires(name string) bool {
+	return slices.ContainsFunc(s.Gate.Require, func(required string) bool { return strings.EqualFold(required, name) })
 }
 
 // Group is a set of people. Any one of its three tests is enough.

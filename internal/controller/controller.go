@@ -21,6 +21,7 @@ type Store interface {
 	State(ctx context.Context, subject ci.Subject) (ci.State, error)
 	Inbox(ctx context.Context, subject ci.Subject) (store.Inbox, error)
 	Save(ctx context.Context, lease store.Lease, before, after ci.State, used []*store.Hint) error
+	Board(ctx context.Context, commit store.Commit) (store.Board, error)
 	Wanted(ctx context.Context, r *ci.Run) (bool, error)
 	LastScan(ctx context.Context, project string) (time.Time, error)
 	ClaimScan(ctx context.Context, project string, now time.Time, gap time.Duration) (bool, error)
@@ -31,6 +32,7 @@ type Store interface {
 type Controller struct {
 	Projects matrix.Projects
 	Since    map[string]time.Time // when each repository was first served
+	Resync   time.Duration
 	Store    Store
 	GitHub   GitHub
 	Jenkins  Jenkins
@@ -59,7 +61,7 @@ func (c *Controller) Drive(ctx context.Context, lease store.Lease) (again time.T
 		return c.Now().Add(elsewhere), nil
 	}
 	t := &turn{Controller: c, lease: lease, project: project, calls: c.NewCalls(), log: c.Log.With("subject", lease.Name)}
-	t.observed = ci.Observed{Login: c.GitHub.KnownLogin(), Since: c.Since[subject.Repository]}
+	t.observed = ci.Observed{Login: c.GitHub.KnownLogin(), Since: c.Since[subject.Repository], Resync: c.Resync}
 	if t.state, err = c.Store.State(ctx, subject); err != nil {
 		return again, err
 	}
@@ -129,7 +131,7 @@ func (t *turn) step(ctx context.Context) (again time.Time, err error) {
 	t.observed.Begin(decision.Actions)
 	for _, action := range decision.Actions {
 		t.calls.Go(func() ci.Result {
-			result := t.perform(ctx, decision.State.Subject, action)
+			result := t.perform(ctx, t.project, decision.State.Subject, action, now)
 			result.Action, result.AskedAt = action, now
 			t.logFailure(ctx, result)
 			return result

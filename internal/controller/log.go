@@ -7,19 +7,10 @@ import (
 	"ci-bot/internal/ci"
 )
 
-// logChanges writes a line for each command that was decided and each run that moved.
+// logChanges writes a line for each entry of the audit record and each run that moved.
 func (t *turn) logChanges(before, after ci.State) {
-	stages := map[string]ci.Stage{}
-	for _, c := range before.Comments {
-		stages[c.ID] = c.Stage
-	}
-	for _, c := range after.Comments {
-		for _, answer := range c.Answers {
-			if stages[c.ID] == ci.Received {
-				t.log.Info("command", "comment", c.ID, "by", c.Author, "role", c.Role.String(), "verb", answer.Verb,
-					"variants", len(answer.Items), "refusal", answer.Refusal)
-			}
-		}
+	for _, e := range after.Audit {
+		t.log.Info("audit", "kind", e.Kind, "who", e.Who, "comment", e.Comment, "commit", ci.Short(e.Commit), "refusal", e.Refusal, "rule", e.Rule)
 	}
 
 	was := map[string]ci.Run{}

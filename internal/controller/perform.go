@@ -2,10 +2,14 @@ package controller
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"ci-bot/internal/authz"
 	"ci-bot/internal/ci"
+	"ci-bot/internal/matrix"
+	"ci-bot/internal/report"
+	"ci-bot/internal/store"
 )
 
 // GitHub is what the controller asks of GitHub.
@@ -14,6 +18,8 @@ type GitHub interface {
 	Login(ctx context.Context) (string, error)
 	Facts(ctx context.Context, subject ci.Subject) (ci.Facts, error)
 	Ask(ctx context.Context, repository string, q authz.Question) (authz.Answer, error)
+	Checks(ctx context.Context, repository, sha string, last ci.Checks, names []string) (ci.Checks, error)
+	Merge(ctx context.Context, subject ci.Subject, sha, method string) error
 }
 
 // Jenkins is what the controller asks of Jenkins.
@@ -29,7 +35,7 @@ type Jenkins interface {
 	Scanning(ctx context.Context, project string) (bool, error)
 }
 
-func (c *Controller) perform(ctx context.Context, subject ci.Subject, a ci.Action) (r ci.Result) {
+func (c *Controller) perform(ctx context.Context, project *matrix.Project, subject ci.Subject, a ci.Action, decided time.Time) (r ci.Result) {
 	switch a.Kind {
 	case ci.ReadLogin:
 		r.Login, r.Err = c.GitHub.Login(ctx)
@@ -37,6 +43,12 @@ func (c *Controller) perform(ctx context.Context, subject ci.Subject, a ci.Actio
 		r.Facts, r.Err = c.GitHub.Facts(ctx, subject)
 	case ci.ReadRole:
 		r.Answer, r.Err = c.GitHub.Ask(ctx, subject.Repository, a.Question)
+	case ci.ReadChecks:
+		r.Checks, r.Err = c.GitHub.Checks(ctx, subject.Repository, a.SHA, a.Checks, project.Gate.Require)
+	case ci.ReadPeers:
+		r.Peers, r.Green, r.Err = c.peers(ctx, subject, a.SHA)
+	case ci.MergePR:
+		r.Err = c.inTime(ctx, decided, func(ctx context.Context) error { return c.merge(ctx, subject, a.SHA, project.Merge.Method) })
 	case ci.ReadJob:
 		r.Job, r.Err = c.Jenkins.Job(ctx, a.Job)
 	case ci.SurveyJob:
@@ -46,7 +58,10 @@ func (c *Controller) perform(ctx context.Context, subject ci.Subject, a ci.Actio
 	case ci.CheckScan:
 		r.Busy, r.Err = c.scanning(ctx, a.Run)
 	case ci.Start:
-		r.QueueID, r.Joined, r.Err = c.start(ctx, a)
+		r.Err = c.inTime(ctx, decided, func(ctx context.Context) (err error) {
+			r.QueueID, r.Joined, err = c.Jenkins.Start(ctx, a.Run.Job, a.Parameterised, a.Run.Parameters)
+			return err
+		})
 	case ci.Look:
 		r.Builds, r.Err = c.look(ctx, a.Run)
 	case ci.Search:
@@ -57,16 +72,35 @@ func (c *Controller) perform(ctx context.Context, subject ci.Subject, a ci.Actio
 	return r
 }
 
-// start counts its timeout from when the intent was made, as the rules do when
-// they give a request up for lost. A stalled worker then sends nothing.
-func (c *Controller) start(ctx context.Context, a ci.Action) (id int64, joined bool, err error) {
-	left := a.Run.SentAt.Add(ci.CallTimeout).Sub(c.Now())
+// inTime counts a write's timeout from when it was decided on, as the rules do
+// when they give a request up for lost. A stalled worker then sends nothing.
+func (c *Controller) inTime(ctx context.Context, decided time.Time, write func(context.Context) error) error {
+	left := decided.Add(ci.CallTimeout).Sub(c.Now())
 	if left <= 0 {
-		return 0, false, &ci.Failure{Cause: ci.NotDone, Reason: "ci-bot was held up"}
+		return &ci.Failure{Cause: ci.NotDone, Reason: "ci-bot was held up"}
 	}
 	ctx, cancel := context.WithTimeout(ctx, left)
 	defer cancel()
-	return c.Jenkins.Start(ctx, a.Run.Job, a.Parameterised, a.Run.Parameters)
+	return write(ctx)
+}
+
+func (c *Controller) peers(ctx context.Context, subject ci.Subject, sha string) (peers []ci.State, green bool, err error) {
+	board, err := c.Store.Board(ctx, store.Commit{Repository: subject.Repository, SHA: sha})
+	green = slices.ContainsFunc(board.Written, func(w *store.Written) bool { return w.IsGate() && w.State == report.Success && !w.Unsure })
+	return slices.DeleteFunc(board.States, func(s ci.State) bool { return s.Subject == subject }), green, err
+}
+
+// merge gives way to anything that has arrived since the decision: it may be a hold.
+func (c *Controller) merge(ctx context.Context, subject ci.Subject, sha, method string) error {
+	inbox, err := c.Store.Inbox(ctx, subject)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(inbox.Comments, func(c *ci.Comment) bool { return c.Stage == ci.Received }) ||
+		slices.ContainsFunc(inbox.Hints, func(h *store.Hint) bool { return h.Hint.AboutGitHub() }) {
+		return &ci.Failure{Cause: ci.NotDone, Reason: "There is news to read before merging"}
+	}
+	return c.GitHub.Merge(ctx, subject, sha, method)
 }
 
 func (c *Controller) look(ctx context.Context, r *ci.Run) ([]ci.Build, error) {
@@ -93,42 +127,4 @@ func (c *Controller) stop(ctx context.Context, a ci.Action) error {
 		}
 	}
 	return c.Jenkins.Stop(ctx, ci.Build{Job: r.Job, QueueID: r.QueueID, Number: r.Number}, a.Signal)
-}
-
-const (
-	// scanGap lets a scan that was asked for show up in Jenkins before anyone asks again.
-	scanGap = 3 * time.Second
-	// scanPatience bounds the wait for a scan: after a crash, Jenkins can show
-	// one as under way for ever.
-	scanPatience = 15 * time.Minute
-)
-
-func (c *Controller) scanning(ctx context.Context, r *ci.Run) (bool, error) {
-	if c.Now().Sub(r.Scan.Since) > scanPatience {
-		return false, nil
-	}
-	return c.Jenkins.Scanning(ctx, r.Project())
-}
-
-// scan sees to it that a scan begins after the run came to want one, and
-// reports false once that is over. A project has one scan at a time, whichever
-// subjects and replicas want it.
-func (c *Controller) scan(ctx context.Context, r *ci.Run) (busy bool, err error) {
-	project := r.Project()
-	last, err := c.Store.LastScan(ctx, project)
-	if err != nil {
-		return false, err
-	}
-	if busy, err := c.scanning(ctx, r); busy || err != nil || last.After(r.Scan.Since) {
-		return busy, err
-	}
-	now := c.Now()
-	if ours, err := c.Store.ClaimScan(ctx, project, now, scanGap); !ours {
-		return true, err
-	}
-	if err := c.Jenkins.Scan(ctx, project); err != nil {
-		return false, err
-	}
-	// The store keeps milliseconds, and the mark must come after what it answers.
-	return true, c.Store.Scanned(ctx, project, now.Add(time.Millisecond))
 }

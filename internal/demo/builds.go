@@ -7,7 +7,7 @@ import (
 	"ci-bot/internal/config"
 )
 
-// flaky is the variant whose first build of each commit fails.
+// flaky is the variant whose first build of each commit fails, on the first pull request.
 const flaky = "unix-gpu/static"
 
 // simulateBuilds ends each build after one to three times buildTime.
@@ -26,7 +26,7 @@ func (p *playground) simulateBuilds(ctx context.Context, buildTime time.Duration
 				continue
 			}
 			result, commit := "SUCCESS", b.Parameters[config.ParamHeadSHA]
-			if b.Parameters[config.ParamVariant] == flaky && !failed[commit] {
+			if b.Parameters[config.ParamVariant] == flaky && b.Parameters[config.ParamPR] == "1" && !failed[commit] {
 				result, failed[commit] = "FAILURE", true
 			}
 			p.jenkins.Finish(b.Job, b.Number, result)

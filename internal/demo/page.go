@@ -23,24 +23,27 @@ import (
 	"ci-bot/internal/standin/github"
 )
 
-const title = "Add a fused attention operator"
-
 //go:embed page
 var files embed.FS
 
 var (
 	templates = template.Must(template.ParseFS(files, "page/*.html"))
-	people    = []string{author, committer, admin, stranger}
+	others    = []string{committer, admin, stranger}
 	// ci-bot's own comments fold their parts with HTML; nobody else's may hold any.
 	trusted   = goldmark.New(goldmark.WithExtensions(extension.Table), goldmark.WithRendererOptions(html.WithUnsafe()))
 	untrusted = goldmark.New(goldmark.WithExtensions(extension.Table), goldmark.WithRendererOptions(html.WithHardWraps()))
 )
 
-// Serve shows a pull request to play with at address, until ctx is done.
+// Serve shows two pull requests to play with at address, until ctx is done.
 func Serve(ctx context.Context, address string, out io.Writer, log *slog.Logger) error {
 	return play(ctx, log, 3*time.Second, func(ctx context.Context, p *playground) error {
-		page := &page{playground: p, pr: p.github.OpenPR(github.NewPR{Author: author, Title: title, Fork: true})}
-		url, err := p.host(ctx, address, page.handler())
+		pages := http.NewServeMux()
+		pages.Handle("GET /page/", http.FileServerFS(files))
+		for i, pr := range []github.NewPR{ownPR, forkPR} {
+			page := &page{playground: p, pr: p.github.OpenPR(pr), people: append([]string{pr.Author}, others...), path: []string{"/", "/fork/"}[i]}
+			page.register(pages)
+		}
+		url, err := p.host(ctx, address, http.NewCrossOriginProtection().Handler(http.MaxBytesHandler(pages, 1<<20)))
 		if err != nil {
 			return err
 		}
@@ -52,33 +55,32 @@ func Serve(ctx context.Context, address string, out io.Writer, log *slog.Logger)
 	})
 }
 
-// page is the pull request as a person sees it.
+// page is a pull request as a person sees it.
 type page struct {
 	*playground
-	pr int
+	pr     int
+	path   string
+	people []string
 }
 
-func (p *page) handler() http.Handler {
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /{$}", p.show("page.html"))
-	mux.HandleFunc("GET /live", p.show("live"))
-	mux.Handle("GET /page/", http.FileServerFS(files))
-	mux.HandleFunc("POST /comment", p.comment)
-	mux.HandleFunc("POST /push", func(w http.ResponseWriter, r *http.Request) {
+func (p *page) register(mux *http.ServeMux) {
+	mux.HandleFunc("GET "+p.path+"{$}", p.show("page.html"))
+	mux.HandleFunc("GET "+p.path+"live", p.show("live"))
+	mux.HandleFunc("POST "+p.path+"comment", p.comment)
+	mux.HandleFunc("POST "+p.path+"push", func(w http.ResponseWriter, r *http.Request) {
 		p.github.Push(p.pr)
-		http.Redirect(w, r, "/", http.StatusSeeOther)
+		http.Redirect(w, r, p.path, http.StatusSeeOther)
 	})
-	return http.NewCrossOriginProtection().Handler(http.MaxBytesHandler(mux, 1<<20))
 }
 
 func (p *page) comment(w http.ResponseWriter, r *http.Request) {
 	login, body := r.FormValue("as"), r.FormValue("body")
-	if !slices.Contains(people, login) || strings.TrimSpace(body) == "" || len([]rune(body)) > 65536 {
+	if !slices.Contains(p.people, login) || strings.TrimSpace(body) == "" || len([]rune(body)) > 65536 {
 		http.Error(w, "Choose who comments, and type 1 to 65,536 characters.", http.StatusBadRequest)
 		return
 	}
 	p.github.Comment(p.pr, login, body)
-	http.Redirect(w, r, "/", http.StatusSeeOther)
+	http.Redirect(w, r, p.path, http.StatusSeeOther)
 }
 
 type view struct {
@@ -110,7 +112,7 @@ func (p *page) show(name string) http.HandlerFunc {
 }
 
 func (p *page) view() (view, error) {
-	v := view{Repository: p.project.Repository, Note: simulated, Flaky: flaky, People: people, PR: p.github.PR(p.pr)}
+	v := view{Repository: p.project.Repository, Note: simulated, Flaky: flaky, People: p.people, PR: p.github.PR(p.pr)}
 	for _, c := range p.github.Comments(p.pr) {
 		markdown := untrusted
 		if c.Author == bot {

@@ -1,5 +1,5 @@
 // Package demo runs the real service between the stand-ins for GitHub and
-// Jenkins, on the shipped config. Its builds are simulated.
+// Jenkins, on the shipped config with "forks: approve". Its builds are simulated.
 package demo
 
 import (
@@ -29,6 +29,7 @@ const (
 	committer = "committer"
 	admin     = "ci-admin"
 	stranger  = "stranger"
+	outsider  = "outsider"
 	bot       = "ci-bot"
 )
 
@@ -47,6 +48,7 @@ func play(ctx context.Context, log *slog.Logger, buildTime time.Duration, scene 
 	if err != nil {
 		return err
 	}
+	projects[0].Access.Forks = config.ForksApprove // to show an approval
 	folder, err := os.MkdirTemp("", "ci-bot-demo-")
 	if err != nil {
 		return err
@@ -85,6 +87,11 @@ func (p *playground) populate(s app.Settings) {
 		})
 	}
 }
+
+var (
+	ownPR  = github.NewPR{Author: author, Title: "Add a fused attention operator"}
+	forkPR = github.NewPR{Author: outsider, Title: "Speed up the CSV reader", Fork: true}
+)
 
 const anyPort = "127.0.0.1:0"
 

@@ -37,30 +37,52 @@ type story struct {
 
 func (s *story) tell(ctx context.Context) {
 	s.say(simulated)
-	s.pr = s.github.OpenPR(github.NewPR{Author: author, Title: title, Draft: true, Fork: true})
-	s.say("\n== %s opens draft pull request #%d", author, s.pr)
+	draft := ownPR
+	draft.Draft = true
+	s.open(draft, "a draft")
 	s.hear(ctx, "To start CI")
 
 	s.comment(ctx, stranger, "@bot run ci", "may not")
 	s.comment(ctx, author, "@bot run ci [all]", "successfully triggered")
-	s.status(ctx, s.project.Variant(flaky).Status, report.Failure)
-	s.status(ctx, config.GateStatus, report.Failure)
+	s.status(ctx, s.project.Variant(flaky).Status, report.Failure, "")
+	s.status(ctx, config.GateStatus, report.Failure, "")
 
 	s.comment(ctx, author, "@bot run ci [failed]", "successfully triggered : ["+flaky+"]")
-	s.status(ctx, s.project.Variant(flaky).Status, report.Success)
-	s.status(ctx, config.GateStatus, report.Success)
+	s.status(ctx, s.project.Variant(flaky).Status, report.Success, "")
+	s.status(ctx, config.GateStatus, report.Success, "")
 	s.await(ctx, "the summary to say so", func() bool { return strings.Contains(s.summary(), "the gate is open") })
 	s.say("\n== The greeting has become the summary")
 	s.quote(strings.Split(s.summary(), "<details>")[0])
 
-	builds, want := len(s.jenkins.Builds()), len(s.project.Variants)+1
+	s.open(forkPR, "from a fork, which this demo builds only on a committer's word")
+	sha := s.github.PR(s.pr).SHA
+	s.await(ctx, "the summary", func() bool { return s.summary() != "" })
+	s.read++
+	s.status(ctx, config.GateStatus, report.Pending, sha)
+	s.comment(ctx, committer, "@bot ok "+sha, "may build")
+	s.comment(ctx, committer, "@bot merge "+sha, "will be merged")
+	s.status(ctx, config.GateStatus, report.Success, "")
+	s.await(ctx, "the merge", func() bool { return s.github.PR(s.pr).Merged })
+	s.say("\n== ci-bot merges #%d", s.pr)
+
+	builds, want := len(s.jenkins.Builds()), 2*len(s.project.Variants)+1
 	if s.err == nil && builds != want {
 		s.err = fmt.Errorf("there were %d builds, not %d", builds, want)
 	}
-	s.say("\nThe gate is green, after %d simulated builds.", builds)
+	s.say("\nBoth gates are green, after %d simulated builds.", builds)
 }
 
-func (s *story) summary() string { return s.github.Comments(s.pr)[0].Body }
+func (s *story) open(pr github.NewPR, kind string) {
+	s.pr, s.read = s.github.OpenPR(pr), 0
+	s.say("\n== %s opens pull request #%d, %s", pr.Author, s.pr, kind)
+}
+
+func (s *story) summary() string {
+	if comments := s.github.Comments(s.pr); len(comments) > 0 {
+		return comments[0].Body
+	}
+	return ""
+}
 
 func (s *story) say(format string, args ...any) {
 	if s.err == nil {
@@ -96,11 +118,11 @@ func (s *story) hear(ctx context.Context, words string) {
 	}
 }
 
-func (s *story) status(ctx context.Context, name string, state report.State) {
+func (s *story) status(ctx context.Context, name string, state report.State, words string) {
 	var status github.Status
 	s.await(ctx, name+" to show "+string(state), func() bool {
 		status = s.github.Statuses(s.github.PR(s.pr).SHA)[name]
-		return status.State == string(state)
+		return status.State == string(state) && strings.Contains(status.Description, words)
 	})
 	s.say("   [%s] %s: %s", status.State, name, status.Description)
 }

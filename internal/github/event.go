@@ -3,6 +3,7 @@ package github
 import (
 	"encoding/json"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +19,15 @@ type Event struct {
 	Comment *Comment
 	// DeletedSummary is the id of a deleted comment that was marked as a summary.
 	DeletedSummary int64
+	Check          *Check
+}
+
+// Check is news of a status or a check run. Its event's subject has only a repository.
+type Check struct {
+	SHA, Name string
+	// By is who wrote it, for a status.
+	By       string
+	IsStatus bool
 }
 
 type account struct {
@@ -52,11 +62,47 @@ type payload struct {
 	Changes     struct {
 		Base *struct{} `json:"base"`
 	} `json:"changes"`
+	Sender account `json:"sender"`
+
+	Ref        string `json:"ref"` // push
+	Before     string `json:"before"`
+	After      string `json:"after"`
+	Deleted    bool   `json:"deleted"`
+	Reason     string `json:"reason"` // merge_group
+	MergeGroup struct {
+		Ref string `json:"head_ref"`
+		SHA string `json:"head_sha"`
+	} `json:"merge_group"`
+
+	SHA      string `json:"sha"` // status
+	Context  string `json:"context"`
+	CheckRun struct {
+		Name string `json:"name"`
+		SHA  string `json:"head_sha"`
+	} `json:"check_run"`
 }
 
 var readers = map[string]func(payload) (Event, error){
 	"pull_request":  payload.pullRequest,
 	"issue_comment": payload.issueComment,
+	"push": func(p payload) (Event, error) {
+		if p.Deleted {
+			return p.branch(p.Ref, p.Before, ci.HintFacts)
+		}
+		return p.branch(p.Ref, p.After, ci.HintHead)
+	},
+	"merge_group": func(p payload) (Event, error) {
+		if p.Action == "destroyed" && p.Reason != "merged" {
+			return p.branch(p.MergeGroup.Ref, p.MergeGroup.SHA, ci.HintDropped)
+		} else if p.Action == "checks_requested" {
+			return p.branch(p.MergeGroup.Ref, p.MergeGroup.SHA, ci.HintHead)
+		}
+		return p.branch(p.MergeGroup.Ref, p.MergeGroup.SHA, ci.HintFacts)
+	},
+	"status": func(p payload) (Event, error) {
+		return p.check(Check{SHA: p.SHA, Name: p.Context, By: p.Sender.Login, IsStatus: true})
+	},
+	"check_run": func(p payload) (Event, error) { return p.check(Check{SHA: p.CheckRun.SHA, Name: p.CheckRun.Name}) },
 	"pull_request_review": func(p payload) (Event, error) {
 		p.Review.CreatedAt = p.Review.SubmittedAt
 		return p.comment("submitted", review, p.PullRequest, p.Review)
@@ -95,6 +141,26 @@ func (p payload) pullRequest() (Event, error) {
 		event.Hints = []ci.Hint{ci.HintFacts}
 	}
 	return event, nil
+}
+
+var commitID = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
+
+func (p payload) branch(ref, sha string, hint ci.Hint) (Event, error) {
+	if !commitID.MatchString(sha) {
+		return Event{}, errIncomplete
+	}
+	name, isBranch := strings.CutPrefix(ref, "refs/heads/")
+	if !isBranch || name == "" {
+		return Event{}, nil
+	}
+	return Event{Subject: ci.Branch(p.Repository.FullName, name, sha), Hints: []ci.Hint{hint}}, nil
+}
+
+func (p payload) check(c Check) (Event, error) {
+	if !commitID.MatchString(c.SHA) {
+		return Event{}, errIncomplete
+	}
+	return Event{Subject: ci.PR(p.Repository.FullName, 0), Check: &c}, nil
 }
 
 func (p payload) issueComment() (Event, error) {

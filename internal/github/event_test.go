@@ -22,6 +22,11 @@ func TestGitHubsExamplePayloads(t *testing.T) {
 		"pull_request.reopened.json":               pr + " [head]",
 		"pull_request.ready_for_review.json":       pr + " [head]",
 		"derived/pull_request.edited.json":         pr + " [head]",
+		"merge_group.checks_requested.json":        "octo-org/octo-repo@gh-readonly-queue/main/pr-104-929f8209d40f77f4abc622a499c93a83babdbe64 2ffea6db159f6b6c47a24e778fb9ef40cf6b1c7d [head]",
+		"status.json":                              "{6113728f27ae82c7b1a177c8d03f9e96e0adf246 default Codertocat true}",
+		"push.json":                                "codertocat/hello-world@master 6113728f27ae82c7b1a177c8d03f9e96e0adf246 [head]",
+		"check_run.rerequested.json":               "{d6fde92930d4715a2b49857d24b940956b26d2d3 randscape  false}",
+		"derived/check_run.rerequested.json":       "{d6fde92930d4715a2b49857d24b940956b26d2d3 randscape  false}",
 		"pull_request.closed.json":                 pr + " [facts]",
 	}
 	folder := testenv.Shared(t, "webhooks")
@@ -50,6 +55,9 @@ func meaning(e Event) (text string) {
 		if record := c.Record([]string{"bot"}, "robot"); record != nil {
 			text += " " + string(record.Commands[0].Verb)
 		}
+	}
+	if e.Check != nil {
+		text = fmt.Sprint(*e.Check)
 	}
 	if len(e.Hints) > 0 {
 		text = fmt.Sprint(e.Subject, " ", e.Hints)

@@ -16,6 +16,9 @@ import (
 
 // Facts reads a subject as it is now.
 func (c *Client) Facts(ctx context.Context, subject ci.Subject) (ci.Facts, error) {
+	if subject.Branch != "" {
+		return c.branchFacts(ctx, subject)
+	}
 	owner, name := split(subject.Repository)
 	pr, _, err := c.api.PullRequests.Get(ctx, owner, name, subject.Number)
 	if err != nil {
@@ -35,6 +38,7 @@ func facts(pr *gh.PullRequest) ci.Facts {
 		Fork:  !strings.EqualFold(head.GetRepo().GetFullName(), base.GetRepo().GetFullName()) || head.GetRepo() == nil,
 		Draft: pr.GetDraft(), Closed: pr.GetState() == "closed",
 		Merged: pr.GetMerged() || pr.MergedAt != nil, MergedBy: pr.GetMergedBy().GetLogin(),
+		MergedAt: pr.GetMergedAt().UTC(), Conflict: pr.Mergeable != nil && !*pr.Mergeable,
 		CreatedAt: pr.GetCreatedAt().UTC(), UpdatedAt: pr.GetUpdatedAt().UTC(),
 	}
 }

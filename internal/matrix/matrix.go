@@ -79,6 +79,12 @@ func Expand(project *config.Project) *Project {
 // Variant returns the variant of exactly this name, or nil.
 func (p *Project) Variant(name string) *Variant { return p.byName[name] }
 
+// Writes reports whether a status of this name is the gate or a variant's.
+func (p *Project) Writes(status string) bool {
+	return strings.EqualFold(status, config.GateStatus) ||
+		slices.ContainsFunc(p.Variants, func(v *Variant) bool { return strings.EqualFold(v.Status, status) })
+}
+
 // Multibranch reports whether Jenkins has a job for each subject, which picks
 // its own commit.
 func (v *Variant) Multibranch() bool { return config.IsMultibranch(v.path) }

@@ -26,6 +26,9 @@ func (p *Publisher) Posts(ctx context.Context, lease store.Lease) (again time.Ti
 	if err != nil {
 		return again, err
 	}
+	if subject.Branch != "" {
+		return again, nil
+	}
 	w, again, err := p.writer(ctx, subject.Repository)
 	if err != nil || !again.IsZero() {
 		return again, err
@@ -39,7 +42,7 @@ func (p *Publisher) Posts(ctx context.Context, lease store.Lease) (again time.Ti
 	// One comment that fails holds up no other.
 	var failures []error
 	for _, c := range thread.Answered {
-		later, err := t.reply(ctx, c, thread.Posts[c.ID], w.Reply(c))
+		later, err := t.reply(ctx, c, thread.Posts[c.ID], w.Reply(c, thread.State))
 		again, failures = earliest(again, later), append(failures, err)
 	}
 	post := thread.Posts[report.SummaryName]
@@ -47,8 +50,8 @@ func (p *Publisher) Posts(ctx context.Context, lease store.Lease) (again time.Ti
 		if post.ID != 0 && post.ID == thread.Posts[store.Deleted].ID {
 			post.Digest = "" // the edit will tell for sure
 		}
-		later, err := t.summary(ctx, post, w.Summary(state))
-		again, failures = earliest(again, later), append(failures, err)
+		later, err := t.summary(ctx, post, w.Summary(state, thread.Peers))
+		again, failures = earliest(earliest(again, later), w.Expiry(thread.Peers)), append(failures, err)
 	}
 	return again, errors.Join(failures...)
 }
@@ -63,7 +66,7 @@ type poster struct {
 func (t poster) reply(ctx context.Context, c *ci.Comment, post store.Post, text string) (again time.Time, err error) {
 	post.Name = c.ID
 	rank := reply
-	if c.Role == authz.Stranger {
+	if c.Role == authz.Stranger && c.Notice == nil {
 		rank = toStranger
 	}
 	post, again, err = t.create(ctx, post, text, rank)

@@ -19,7 +19,7 @@ import (
 // Store is what the publisher keeps in the database.
 type Store interface {
 	Board(ctx context.Context, commit store.Commit) (store.Board, error)
-	SaveStatuses(ctx context.Context, lease store.Lease, statuses []store.Written) error
+	SaveStatuses(ctx context.Context, lease store.Lease, statuses []store.Written, used []*store.Hint) error
 	Thread(ctx context.Context, subject ci.Subject) (store.Thread, error)
 	SavePost(ctx context.Context, lease store.Lease, post store.Post) error
 	Replied(ctx context.Context, lease store.Lease, commentID string) error
@@ -54,7 +54,7 @@ const elsewhere = time.Minute
 // writer returns the repository's writer or, if nothing can be published for
 // now, when to try again.
 func (p *Publisher) writer(ctx context.Context, repository string) (w report.Writer, again time.Time, err error) {
-	w = report.Writer{Project: p.Projects[repository], Link: p.Link}
+	w = report.Writer{Project: p.Projects[repository], Link: p.Link, Now: p.Now()}
 	if w.Project == nil {
 		return w, p.Now().Add(elsewhere), nil
 	}

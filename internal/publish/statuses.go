@@ -3,6 +3,7 @@ package publish
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -26,10 +27,13 @@ func (p *Publisher) Statuses(ctx context.Context, lease store.Lease) (again time
 	if err != nil {
 		return again, err
 	}
-	shown := make([]report.Status, len(board.Written))
-	written := map[string]store.Written{}
-	for i, record := range board.Written {
-		shown[i], written[strings.ToLower(record.Name)] = record.Status, *record
+	written, err := p.onRecord(ctx, lease, board)
+	if err != nil {
+		return again, err
+	}
+	var shown []report.Status
+	for _, name := range slices.Sorted(maps.Keys(written)) {
+		shown = append(shown, written[name].Status)
 	}
 	due := slices.DeleteFunc(w.Statuses(board.States, shown), func(s report.Status) bool {
 		last := written[strings.ToLower(s.Name)]
@@ -43,6 +47,7 @@ func (p *Publisher) Statuses(ctx context.Context, lease store.Lease) (again time
 	if len(next) < len(due) {
 		again = rest
 	}
+	again = earliest(again, w.Expiry(board.States))
 	records := make([]store.Written, len(next))
 	for i, s := range next {
 		records[i] = intent(s, written[strings.ToLower(s.Name)], p.Now())
@@ -57,6 +62,31 @@ func (p *Publisher) Statuses(ctx context.Context, lease store.Lease) (again time
 		return again, nil
 	}
 	return again, p.write(ctx, lease, commit, records)
+}
+
+// onRecord returns what was written, by name in lower case. A status that
+// somebody else has overwritten becomes unsure, and so is written again.
+func (p *Publisher) onRecord(ctx context.Context, lease store.Lease, board store.Board) (map[string]store.Written, error) {
+	written := map[string]store.Written{}
+	for _, record := range board.Written {
+		written[strings.ToLower(record.Name)] = *record
+	}
+	if len(board.Overwritten) == 0 {
+		return written, nil
+	}
+	var doubted []store.Written
+	for _, hint := range board.Overwritten {
+		name := string(hint.Hint)
+		record, known := written[name]
+		if !known {
+			record.Status = report.Status{Name: name, State: report.Pending}
+		}
+		if record.Unsure = true; known || len(ci.Gatekeepers(board.States)) > 0 {
+			p.Log.Warn("somebody else wrote a status of ci-bot's; putting it right", "commit", lease.Name, "status", name)
+			written[name], doubted = record, append(doubted, record)
+		}
+	}
+	return written, p.Store.SaveStatuses(ctx, lease, doubted, board.Overwritten)
 }
 
 // intent is the record of a status that is about to replace last.
@@ -89,7 +119,7 @@ func choose(due []report.Status) []report.Status {
 }
 
 func (p *Publisher) write(ctx context.Context, lease store.Lease, commit store.Commit, records []store.Written) error {
-	if err := p.Store.SaveStatuses(ctx, lease, records); err != nil {
+	if err := p.Store.SaveStatuses(ctx, lease, records, nil); err != nil {
 		return err
 	}
 	var failure error
@@ -108,5 +138,5 @@ func (p *Publisher) write(ctx context.Context, lease store.Lease, commit store.C
 		}
 		records[i].Unsure = false
 	}
-	return errors.Join(failure, p.Store.SaveStatuses(ctx, lease, records))
+	return errors.Join(failure, p.Store.SaveStatuses(ctx, lease, records, nil))
 }

@@ -15,13 +15,18 @@ import (
 const listed = 100
 
 // Reply is the one reply to a comment's commands.
-func (w Writer) Reply(c *ci.Comment) string {
+func (w Writer) Reply(c *ci.Comment, s ci.State) string {
+	if c.Notice != nil {
+		return notice(*c.Notice)
+	}
 	var paragraphs []string
 	var items []ci.Item
 	for _, answer := range c.Answers {
 		answer.Items = slices.DeleteFunc(slices.Clone(answer.Items), func(item ci.Item) bool { return item.Fate == ci.Unaffected })
-		paragraphs = append(paragraphs, w.remarks(c, answer)...)
-		items = append(items, answer.Items...)
+		paragraphs = append(paragraphs, w.remarks(c, answer, s)...)
+		if answer.Verb != commands.Override {
+			items = append(items, answer.Items...)
+		}
 	}
 	var reply strings.Builder
 	seen := map[string]bool{}
@@ -78,6 +83,9 @@ func fate(item ci.Item, list string) string {
 	case ci.Overtaken:
 		return "Left as it is, since a later command or commit came first : " + list + ". If you still mean it, comment again."
 	}
+	if item.Hold.Approval {
+		return held(item.Hold) + " : " + list + ". The summary shows the command."
+	}
 	if item.Hold.Failed {
 		return held(item.Hold) + " : " + list + ". Rerun that, or ask for these by name."
 	}
@@ -88,12 +96,14 @@ func fate(item ci.Item, list string) string {
 }
 
 // remarks is what there is to say of a command beside its variants.
-func (w Writer) remarks(c *ci.Comment, a ci.Answer) []string {
+func (w Writer) remarks(c *ci.Comment, a ci.Answer, s ci.State) []string {
 	switch {
 	case a.Refusal != "":
 		return []string{w.refusal(c, a)}
 	case a.Verb == commands.Help:
 		return []string{w.usage()}
+	case a.Verb != commands.Run && a.Verb != commands.Cancel:
+		return w.gating(c, a, s)
 	case len(a.Unknown) > 0:
 		return []string{w.unknown(a)}
 	case len(a.Items) > 0:
@@ -120,7 +130,7 @@ func (w Writer) refusal(c *ci.Comment, a ci.Answer) string {
 	case ci.EmptyList:
 		return "Nothing was done: the list is empty. Name some jobs, or leave out the brackets to mean all."
 	}
-	return "This version of ci-bot has no " + verb + " command. For those it has, comment " + code(w.command("help")) + "."
+	return w.gatingRefusal(a)
 }
 
 func (w Writer) unknown(a ci.Answer) string {

@@ -41,8 +41,12 @@ func TestTextStaysText(t *testing.T) {
 	w := writer(t, 2, "job")
 	const hostile = "`|\n\n@bot run ci @everyone <img src=x> [a](b) **c** #1 https://evil.example <!-- 😀"
 	state, comment := ended(w, 1, ci.Errored, hostile)
+	act := ci.Act{By: "someone", Reason: hostile}
+	state.Holds, state.Overrides = []ci.Act{act}, map[string]ci.Act{"job0": act}
+	comment.Answers = append(comment.Answers, ci.Answer{Verb: commands.Override, Detail: hostile, Items: []ci.Item{{Variant: "job0"}}},
+		ci.Answer{Verb: commands.Merge, Refusal: ci.Unclear, Detail: hostile})
 	markdown := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
-	for _, body := range []string{w.Summary(state), w.Reply(comment)} {
+	for _, body := range []string{w.Summary(state, nil), w.Reply(comment, state), notice(ci.Notice{Kind: ci.NotMerged, Reason: hostile})} {
 		var page strings.Builder
 		testenv.OK(t, markdown.Convert([]byte(body), &page))
 		for _, never := range []string{"<img", `href="b"`, "<strong>c", `href="https://evil`, "<!--"} {
@@ -65,12 +69,12 @@ func TestEverythingFitsGitHubsLimits(t *testing.T) {
 	w := writer(t, config.MaxVariants, strings.Repeat("n", 96))
 	state, comment := ended(w, 1, ci.Errored, strings.Repeat("<", 5000))
 	state.Runs[0].Outcome = ci.Passed
-	for _, body := range []string{w.Summary(state), w.Reply(comment)} {
+	for _, body := range []string{w.Summary(state, nil), w.Reply(comment, state)} {
 		if size := utf8.RuneCountInString(body); size > 65000 || !strings.Contains(body, "fit") {
 			t.Errorf("%d characters, ending in %q", size, body[len(body)-200:])
 		}
 	}
-	if strings.Contains(w.Summary(state), "✅") {
+	if strings.Contains(w.Summary(state, nil), "✅") {
 		t.Error("a pass took the room of a failure")
 	}
 	for _, status := range w.Statuses([]ci.State{state}, nil) {

@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -39,7 +38,7 @@ func (s Status) IsGate() bool { return strings.EqualFold(s.Name, config.GateStat
 // and what it shows now. Subjects that share a head share its statuses, so each
 // status is the worst of theirs.
 func (w Writer) Statuses(states []ci.State, shown []Status) []Status {
-	open := slices.DeleteFunc(slices.Clone(states), func(s ci.State) bool { return s.Facts.Closed })
+	open := ci.Gatekeepers(states)
 	if len(open) == 0 {
 		return w.leftBehind(states, shown)
 	}
@@ -59,7 +58,7 @@ func (w Writer) Statuses(states []ci.State, shown []Status) []Status {
 			statuses = append(statuses, status)
 		} else if wasShown {
 			statuses = append(statuses, Status{Name: v.Status, State: Pending,
-				Description: description("The last result no longer counts. Comment: " + w.command("run ci ["+v.Name+"]"))})
+				Description: description("No result counts for this commit and base. Comment: " + w.command("run ci ["+v.Name+"]"))})
 		}
 	}
 	for _, status := range shown {
@@ -75,7 +74,7 @@ func (w Writer) Statuses(states []ci.State, shown []Status) []Status {
 func (w Writer) leftBehind(closed []ci.State, shown []Status) []Status {
 	reason := "A newer commit replaced this one"
 	if len(closed) > 0 {
-		reason = "The pull request was closed"
+		reason = closed[0].Subject.WhyClosed()
 	}
 	statuses := slices.Clone(shown)
 	for i, status := range statuses {
@@ -88,17 +87,27 @@ func (w Writer) leftBehind(closed []ci.State, shown []Status) []Status {
 
 func (w Writer) worstRun(states []ci.State, v *matrix.Variant) (worst Status, ok bool) {
 	for _, s := range states {
-		if r := s.Current(v); r != nil {
-			state, text := describe(r)
-			if !ok || state.badness() > worst.State.badness() {
-				worst, ok = Status{Name: v.Status, State: state, Description: description(text), URL: w.link(r)}, true
-			}
+		if state, text := w.standing(s, v); state != "" && (!ok || state.badness() > worst.State.badness()) {
+			worst, ok = Status{Name: v.Status, State: state, Description: description(text), URL: w.link(s.Current(v))}, true
 		}
 	}
 	return worst, ok
 }
 
-// describe gives a run's state, and one line on it.
+// standing gives a variant's state, and one line on it. One that has not run has none.
+func (w Writer) standing(s ci.State, v *matrix.Variant) (State, string) {
+	r := s.Current(v)
+	switch override, overridden := s.Overrides[v.Name]; {
+	case overridden:
+		return Success, "Overridden by " + override.By + ": " + override.Reason
+	case r == nil:
+		return "", ""
+	case s.Expired(w.Project, r, w.Now):
+		return Pending, "Passed over " + ci.Span(w.Project.Gate.MaxAge) + " ago. Comment: " + w.command("run ci ["+v.Name+"]")
+	}
+	return describe(r)
+}
+
 func describe(r *ci.Run) (State, string) {
 	took := " in " + ci.Span(r.Duration)
 	switch {
@@ -122,58 +131,11 @@ func describe(r *ci.Run) (State, string) {
 }
 
 func held(h ci.Hold) string {
+	if h.Approval {
+		return "Waiting for a committer's approval of this commit"
+	}
 	if h.Failed {
 		return "Waiting for " + h.Need + ", which has not passed"
 	}
 	return "Waiting for " + h.Need
-}
-
-func (w Writer) sharedGate(states []ci.State) (worst Status) {
-	for i, s := range states {
-		state, text := w.gate(s.Gate(w.Project))
-		if len(states) > 1 && state != Success {
-			text = name(s.Subject) + ": " + text
-		}
-		if i == 0 || state.badness() > worst.State.badness() {
-			worst = Status{Name: config.GateStatus, State: state, Description: description(text)}
-		}
-	}
-	return worst
-}
-
-func name(s ci.Subject) string { return cmp.Or(s.Branch, fmt.Sprintf("#%d", s.Number)) }
-
-// gate says what the gate waits for, and which command would help.
-func (w Writer) gate(g ci.Gate) (State, string) {
-	switch {
-	case len(g.Failed) > 0:
-		return Failure, fit("Not passed: ", g.Failed, ". Comment: "+w.command("run ci [failed]"))
-	case len(g.NotRun) > 0:
-		return Pending, fit("Not run: ", g.NotRun, ". Comment: "+w.command(runCommand(g)))
-	case len(g.UnderWay) > 3:
-		// Naming them all would cost a write for each that ends.
-		return Pending, "Waiting for the builds under way"
-	case len(g.UnderWay) > 0:
-		return Pending, fit("Waiting for ", g.UnderWay, "")
-	case g.Passed == 1:
-		return Success, "The required variant passed"
-	}
-	return Success, fmt.Sprintf("All %d required variants passed", g.Passed)
-}
-
-// runCommand starts what has not run, without restarting the rest where a short list can say so.
-func runCommand(g ci.Gate) string {
-	if list := strings.Join(g.NotRun, ", "); g.Passed+len(g.UnderWay)+len(g.Failed) > 0 && len(list) <= 50 {
-		return "run ci [" + list + "]"
-	}
-	return "run ci"
-}
-
-// fit names as many things as a description has room for.
-func fit(before string, names []string, after string) string {
-	for most := min(len(names), 3); ; most-- {
-		if text := before + few(names, most) + after; most == 1 || len(text) <= maxDescription-10 {
-			return text
-		}
-	}
 }

@@ -1,7 +1,8 @@
 package report
 
 import (
-	"fmt"
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,45 +12,62 @@ import (
 )
 
 // Summary is the text of a pull request's one summary comment. Before there is
-// a run, it is the greeting.
-func (w Writer) Summary(s ci.State) string {
-	started := slices.ContainsFunc(w.Project.Variants, func(v *matrix.Variant) bool { return s.Current(v) != nil })
+// a run, it is the greeting. peers are all the subjects at its head.
+func (w Writer) Summary(s ci.State, peers []ci.State) string {
+	started := slices.ContainsFunc(w.Project.Variants, func(v *matrix.Variant) bool { state, _ := w.standing(s, v); return state != "" })
+	title, lines := w.headline(s, peers, started)
+	text := "### CI for " + ci.Short(s.Facts.SHA) + ": " + title + "\n\n" + strings.Join(lines, "\n") + "\n\n"
 	if !started {
-		return w.greeting(s) + "\n\n" + w.usage()
+		return text + w.usage()
 	}
-	return w.headline(s) + "\n\n" + w.table(s) + "\n<details><summary>Commands</summary>\n\n" + w.usage() + "\n\n</details>"
+	return text + w.table(s) + "\n<details><summary>Commands</summary>\n\n" + w.usage() + "\n\n</details>"
+}
+
+func (w Writer) headline(s ci.State, peers []ci.State, started bool) (title string, lines []string) {
+	g := s.Gate(w.Project, w.Now)
+	switch {
+	case s.Facts.Merged:
+		return "merged", append([]string{"The pull request is merged."}, w.overrides(s)...)
+	case s.Facts.Closed:
+		return "closed", []string{"The pull request is closed, so nothing more runs."}
+	case !started && len(g.NotRun) > 0:
+		title, lines, g.NotRun = "not started", []string{w.greeting(s), ""}, nil
+	}
+	sharing, blocking := w.sharers(s, peers)
+	awaited := append(w.awaited(s, g), blocking...)
+	switch state, _ := w.gate(s); {
+	case len(awaited) > 0:
+		title = cmp.Or(title, map[bool]string{true: "not passed", false: "waiting"}[state == Failure])
+		lines = append(append(lines, "The gate is closed:"), awaited...)
+	case title != "":
+	case g.Overridden > 0:
+		title, lines = "passed", []string{"Everything required passed or was overridden, and the gate is open."}
+	default:
+		title, lines = "passed", []string{"Every required variant passed, and the gate is open."}
+	}
+	lines = slices.Concat(lines, sharing, w.overrides(s))
+	if approval := s.Trust.Approved; approval.Commit == s.Facts.SHA {
+		lines = append(lines, "", code(approval.By)+" approved this commit for building.")
+	}
+	if s.Merge.Wanted() {
+		lines = append(lines, "", code(s.Merge.By)+" asked to merge this commit once the gate is green. To stop that, comment "+code(w.command("merge cancel"))+".")
+	}
+	return title, lines
 }
 
 func (w Writer) greeting(s ci.State) string {
-	text := "### CI for " + ci.Short(s.Facts.SHA) + ": not started\n\nThanks for the pull request. "
-	switch {
-	case s.Facts.Closed:
-		return text + "It is closed, so nothing runs."
-	case s.Facts.Draft && w.Project.Trigger == config.TriggerAuto:
+	text := "Thanks for the pull request. "
+	if s.Facts.Draft && w.Project.Trigger == config.TriggerAuto {
 		text += "A draft is built once it is ready for review, or on command. "
 	}
 	return text + "To start CI, comment " + code(w.command("run ci")) + "."
 }
 
-func (w Writer) headline(s ci.State) string {
-	g := s.Gate(w.Project)
-	state, _ := w.gate(g)
-	title := map[State]string{Success: "passed", Pending: "waiting", Failure: "not passed"}[state]
-	var lines []string
-	switch {
-	case s.Facts.Closed:
-		title, lines = "closed", []string{"The pull request is closed, so nothing more runs."}
-	case g.Open():
-		lines = []string{"Every required variant passed, and the gate is open."}
-	default:
-		lines = w.awaited(g)
+// awaited lists all that keeps the subject's own gate closed, each with what would help.
+func (w Writer) awaited(s ci.State, g ci.Gate) (lines []string) {
+	if s.AwaitsApproval(w.Project) && !s.Gate(w.Project, w.Now).Open() {
+		lines = append(lines, "- This commit comes from a fork, and builds only once a committer has read it and commented "+code(w.command("ok "+s.Facts.SHA))+".")
 	}
-	return "### CI for " + ci.Short(s.Facts.SHA) + ": " + title + "\n\n" + strings.Join(lines, "\n")
-}
-
-// awaited lists all that keeps the gate closed, each with what would help.
-func (w Writer) awaited(g ci.Gate) []string {
-	lines := []string{"The gate is closed:"}
 	add := func(label string, names []string, advice string) {
 		if len(names) > 0 {
 			lines = append(lines, "- "+label+" "+few(each(names, code), 5)+"."+advice)
@@ -57,53 +75,52 @@ func (w Writer) awaited(g ci.Gate) []string {
 	}
 	add("Not passed:", g.Failed, " To try again, comment "+code(w.command("run ci [failed]"))+".")
 	add("Not run:", g.NotRun, " To start, comment "+code(w.command(runCommand(g)))+".")
+	add("Passed over "+ci.Span(w.Project.Gate.MaxAge)+" ago:", g.Expired, " To start again, comment "+code(w.command("run ci [failed]"))+".")
 	add("Under way:", g.UnderWay, "")
+	add("Not passed in another system:", g.FailedChecks, " Run it again there.")
+	add("Awaited from another system:", g.AwaitedChecks, "")
+	for _, hold := range g.Holds[:min(len(g.Holds), 10)] {
+		line := "- Held by " + code(hold.By)
+		if hold.Reason != "" {
+			line += ": " + strings.TrimSuffix(prose(hold.Reason), ".")
+		}
+		lines = append(lines, line+". They or a committer can comment "+code(w.command("unhold"))+".")
+	}
 	return lines
 }
 
-// table has a row for each variant. If they do not all fit, those that passed go first.
-func (w Writer) table(s ci.State) string {
-	type row struct {
-		text  string
-		state State
-	}
-	rows, size := make([]row, len(w.Project.Variants)), 0
-	for i, v := range w.Project.Variants {
-		rows[i].text, rows[i].state = w.row(v, s.Current(v))
-		size += len(rows[i].text)
-	}
-	if size > maxBody {
-		slices.SortStableFunc(rows, func(a, b row) int { return b.state.badness() - a.state.badness() })
-	}
-	var table strings.Builder
-	table.WriteString("| Variant | State | Duration | Build |\n|---|---|---|---|\n")
-	for i, r := range rows {
-		if table.Len()+len(r.text) > maxBody*2/3 && size > maxBody {
-			fmt.Fprintf(&table, "\n%d more variants do not fit here; each has its commit status.\n", len(rows)-i)
-			break
+// sharers names the other pull requests at the head, and those of them that keep the gate closed.
+func (w Writer) sharers(s ci.State, peers []ci.State) (sharing, blocking []string) {
+	var all, closed []string
+	for _, peer := range ci.Gatekeepers(peers) {
+		if peer.Subject != s.Subject {
+			if all = append(all, name(peer.Subject)); !peer.Gate(w.Project, w.Now).Open() {
+				closed = append(closed, name(peer.Subject))
+			}
 		}
-		table.WriteString(r.text)
 	}
-	return table.String()
+	if all != nil {
+		sharing = []string{"", "This commit is also the head of " + few(all, 10) + ". They share its statuses, so the gate is green only if it is for each."}
+	}
+	if closed != nil {
+		blocking = []string{"- Not yet green for " + few(closed, 10) + ". See the summary there, or close it."}
+	}
+	return sharing, blocking
 }
 
-func (w Writer) row(v *matrix.Variant, r *ci.Run) (string, State) {
-	label := code(v.Name)
-	if v.Job.Optional {
-		label += " (optional)"
+// overrides has a line for each use of the command.
+func (w Writer) overrides(s ci.State) (lines []string) {
+	var acts []ci.Act
+	covered := map[ci.Act][]string{}
+	for _, name := range slices.Sorted(maps.Keys(s.Overrides)) {
+		act := s.Overrides[name]
+		if act.At = act.At.UTC(); covered[act] == nil {
+			acts = append(acts, act)
+		}
+		covered[act] = append(covered[act], code(name))
 	}
-	if r == nil {
-		return "| " + label + " | ⚪ Not run | | |\n", Pending
+	for _, act := range acts[:min(len(acts), 5)] {
+		lines = append(lines, "", code(act.By)+" overrode "+few(covered[act], 5)+": "+prose(act.Reason))
 	}
-	state, text := describe(r)
-	duration, build := "", ""
-	if r.Outcome != "" && r.Number != 0 {
-		duration = ci.Span(r.Duration)
-		text = strings.TrimSuffix(text, " in "+duration)
-	}
-	if r.Number != 0 {
-		build = fmt.Sprintf("[build %d](<%s>)", r.Number, w.link(r))
-	}
-	sign := map[State]string{Success: "✅", Pending: "⏳", Error: "⚠️", Failure: "❌"}[state]
-	return fmt.Sprintf("| %s | %s %s | %s | %s |\n", label, sign, prose(text), duration, build), state
+	return lines
 }

@@ -7,6 +7,7 @@ package report
 import (
 	"fmt"
 	"strings"
+	"time"
 	"unicode"
 
 	"ci-bot/internal/ci"
@@ -23,6 +24,7 @@ const (
 type Writer struct {
 	Project *matrix.Project
 	Login   string // ci-bot's own account
+	Now     time.Time
 	// Link gives the page of a job's build or, for number 0, of the job.
 	Link func(job string, number int) string
 }
@@ -43,7 +45,7 @@ func (w Writer) command(words string) string {
 }
 
 func (w Writer) link(r *ci.Run) string {
-	if r.Job == "" {
+	if r == nil || r.Job == "" {
 		return ""
 	}
 	return w.Link(r.Job, r.Number)

@@ -23,8 +23,14 @@ func (w Writer) usage() string {
 		{"run ci [" + examples + "]", "start these jobs or variants; patterns with `*` and `label=value` work too"},
 		{"run ci [failed]", "start again what did not pass"},
 		{"cancel", "stop everything, or what a list names"},
-		{"help", "show this"},
+		{"hold REASON", "keep the gate closed, until `unhold`"},
+		{"merge", "merge this commit once the gate is green, unless `merge cancel` (committers)"},
+		{"override [" + p.Jobs[0].Name + "] REASON", "count these as passed, for this commit (admins)"},
 	}
+	if p.Access.Forks == config.ForksApprove {
+		rows = append(rows, [2]string{"ok COMMIT", "let an outsider's commit build (committers)"})
+	}
+	rows = append(rows, [2]string{"help", "show this"})
 	text := "| Comment | To |\n|---|---|\n"
 	for _, row := range rows {
 		text += "| " + code(w.command(row[0])) + " | " + row[1] + " |\n"

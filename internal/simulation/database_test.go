@@ -15,14 +15,16 @@ import (
 // database is the store's contract, in memory. Each method is one transaction.
 type database struct {
 	*world
-	states   map[ci.Subject]ci.State
-	runs     []*storedRun
-	comments map[ci.Subject][]*ci.Comment
-	hints    map[ci.Subject][]*store.Hint
-	statuses map[string]map[string]store.Written
-	posts    map[string]map[string]store.Post
-	marks    map[string]time.Time
-	rows     []*row
+	states      map[ci.Subject]ci.State
+	runs        []*storedRun
+	comments    map[ci.Subject][]*ci.Comment
+	hints       map[ci.Subject][]*store.Hint
+	statuses    map[string]map[string]store.Written
+	posts       map[string]map[string]store.Post
+	marks       map[string]time.Time
+	audit       map[ci.Subject][]ci.Entry
+	overwritten map[string][]*store.Hint
+	rows        []*row
 }
 
 type storedRun struct {
@@ -39,7 +41,8 @@ type row struct {
 
 func newDatabase(w *world) *database {
 	return &database{world: w, states: map[ci.Subject]ci.State{}, comments: map[ci.Subject][]*ci.Comment{}, hints: map[ci.Subject][]*store.Hint{},
-		statuses: map[string]map[string]store.Written{}, posts: map[string]map[string]store.Post{}, marks: map[string]time.Time{}}
+		statuses: map[string]map[string]store.Written{}, posts: map[string]map[string]store.Post{}, marks: map[string]time.Time{},
+		audit: map[ci.Subject][]ci.Entry{}, overwritten: map[string][]*store.Hint{}}
 }
 
 func (db *database) wake(kind store.Kind, name string) {
@@ -168,9 +171,15 @@ func (db *database) Save(_ context.Context, _ store.Lease, before, after ci.Stat
 		db.runs[i].Run = r
 	}
 	for _, c := range after.Comments {
-		db.comments[subject][slices.IndexFunc(db.comments[subject], func(known *ci.Comment) bool { return known.ID == c.ID })] = c
+		if i := slices.IndexFunc(db.comments[subject], func(known *ci.Comment) bool { return known.ID == c.ID }); i >= 0 {
+			db.comments[subject][i] = c
+		} else {
+			db.comments[subject] = append(db.comments[subject], c)
+		}
 	}
-	after.Runs, after.Comments = nil, nil
+	db.audit[subject] = append(db.audit[subject], after.Audit...)
+	db.noteSeen(after)
+	after.Runs, after.Comments, after.Audit = nil, nil, nil
 	db.states[subject] = after
 	db.wakePublishers(subject, before.Facts.SHA, after.Facts.SHA)
 	return nil
@@ -180,6 +189,9 @@ func (db *database) wakePublishers(subject ci.Subject, shas ...string) {
 	for _, sha := range shas {
 		if sha != "" {
 			db.wake(store.Statuses, store.Commit{Repository: repository, SHA: sha}.String())
+			for _, peer := range db.statesAt(sha) {
+				db.wake(store.Posts, peer.Subject.String())
+			}
 		}
 	}
 	db.wake(store.Posts, subject.String())
@@ -216,7 +228,7 @@ func (db *database) Scanned(_ context.Context, _ string, at time.Time) error {
 }
 
 func (db *database) statesAt(sha string) (states []ci.State) {
-	for _, pr := range db.github.prs {
+	for _, pr := range slices.Concat(db.github.prs, db.github.heads) {
 		if db.states[pr.subject].Facts.SHA == sha {
 			states = append(states, db.state(pr.subject))
 		}
@@ -226,7 +238,7 @@ func (db *database) statesAt(sha string) (states []ci.State) {
 
 func (db *database) Board(_ context.Context, commit store.Commit) (store.Board, error) {
 	defer db.between()
-	board, written := store.Board{States: db.statesAt(commit.SHA)}, db.statuses[commit.String()]
+	board, written := store.Board{States: db.statesAt(commit.SHA), Overwritten: slices.Clone(db.overwritten[commit.String()])}, db.statuses[commit.String()]
 	for _, name := range slices.Sorted(maps.Keys(written)) {
 		board.Written = append(board.Written, new(written[name]))
 	}
@@ -240,8 +252,9 @@ func put[V any](into map[string]map[string]V, outer, inner string, value V) {
 	into[outer][inner] = value
 }
 
-func (db *database) SaveStatuses(_ context.Context, lease store.Lease, statuses []store.Written) error {
+func (db *database) SaveStatuses(_ context.Context, lease store.Lease, statuses []store.Written, used []*store.Hint) error {
 	defer db.between()
+	db.overwritten[lease.Name] = slices.DeleteFunc(db.overwritten[lease.Name], func(h *store.Hint) bool { return slices.Contains(used, h) })
 	for _, status := range statuses {
 		put(db.statuses, lease.Name, status.Name, status)
 	}
@@ -250,7 +263,7 @@ func (db *database) SaveStatuses(_ context.Context, lease store.Lease, statuses 
 
 func (db *database) Thread(_ context.Context, subject ci.Subject) (store.Thread, error) {
 	defer db.between()
-	return store.Thread{State: db.state(subject), Answered: db.atStage(subject, ci.Answered, ci.Answered), Posts: maps.Clone(db.posts[subject.String()])}, nil
+	return store.Thread{State: db.state(subject), Peers: db.statesAt(db.states[subject].Facts.SHA), Answered: db.atStage(subject, ci.Answered, ci.Answered), Posts: maps.Clone(db.posts[subject.String()])}, nil
 }
 
 func (db *database) SavePost(_ context.Context, lease store.Lease, post store.Post) error {

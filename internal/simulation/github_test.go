@@ -13,17 +13,38 @@ import (
 
 type gitHub struct {
 	*world
-	prs      []*pullRequest
-	commits  int
-	statuses map[string]map[string]report.Status // by commit and name
-	posts    []*post
+	prs        []*pullRequest
+	heads      []*pullRequest // of master, which have facts and nothing else
+	macos      map[string]ci.CheckResult
+	checkedAt  map[string]reading // ci-bot's last of macos
+	everPassed map[string]bool
+	commits    int
+	statuses   map[string]map[string]report.Status // by commit and name
+	posts      []*post
 }
 
 type pullRequest struct {
-	subject  ci.Subject
-	facts    ci.Facts
-	changed  time.Time // when its head, base or state last did
-	comments []ci.Comment
+	subject   ci.Subject
+	facts     ci.Facts
+	changed   time.Time // when its head, base or state last did
+	comments  []ci.Comment
+	eras      []*era
+	writtenIn map[string]*era // by comment
+	// What ci-bot last read, and when.
+	read   ci.Facts
+	readAt time.Time
+}
+
+type reading struct {
+	at     time.Time
+	result ci.CheckResult
+}
+
+// era is a time in which a pull request had one head and one base.
+type era struct {
+	ci.Facts
+	began time.Time
+	seen  bool // by ci-bot
 }
 
 // post is a comment by ci-bot.
@@ -33,17 +54,43 @@ type post struct {
 }
 
 func newGitHub(w *world) *gitHub {
-	return &gitHub{world: w, statuses: map[string]map[string]report.Status{}}
+	return &gitHub{world: w, checkedAt: map[string]reading{}, everPassed: map[string]bool{}, macos: map[string]ci.CheckResult{}, statuses: map[string]map[string]report.Status{}}
 }
 
-func (g *gitHub) pr(subject ci.Subject) *pullRequest { return g.prs[subject.Number-1] }
+func (g *gitHub) pr(subject ci.Subject) *pullRequest {
+	all := slices.Concat(g.prs, g.heads)
+	return all[slices.IndexFunc(all, func(pr *pullRequest) bool { return pr.subject == subject })]
+}
 
 func (g *gitHub) KnownLogin() string                    { return "robot" }
 func (g *gitHub) Login(context.Context) (string, error) { return "robot", nil }
 func (g *gitHub) ScarceUntil() time.Time                { return time.Time{} }
 
 func (g *gitHub) Facts(_ context.Context, subject ci.Subject) (ci.Facts, error) {
-	return read(g.world, func() (ci.Facts, error) { return g.pr(subject).facts, nil })
+	return read(g.world, func() (ci.Facts, error) {
+		pr := g.pr(subject)
+		pr.read, pr.readAt = pr.facts, g.now
+		return pr.facts, nil
+	})
+}
+
+func (g *gitHub) Checks(_ context.Context, _, sha string, _ ci.Checks, _ []string) (ci.Checks, error) {
+	return read(g.world, func() (ci.Checks, error) {
+		g.checkedAt[sha] = reading{g.now, g.macos[sha]}
+		return ci.Checks{Runs: ci.CheckList{Results: map[string]ci.CheckResult{"macos": g.macos[sha]}}}, nil
+	})
+}
+
+func (g *gitHub) Merge(_ context.Context, subject ci.Subject, sha, _ string) error {
+	pr := g.pr(subject)
+	g.checkMerge(pr, sha)
+	return g.call(func() error {
+		if pr.facts.SHA != sha || pr.facts.Closed || !g.calm && g.chance(0.2) {
+			return &ci.Failure{Cause: ci.Outdated, Reason: "modified"}
+		}
+		g.merge(pr, "robot")
+		return nil
+	}, true)
 }
 
 func (g *gitHub) Ask(_ context.Context, _ string, q authz.Question) (authz.Answer, error) {

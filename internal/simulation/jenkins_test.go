@@ -50,7 +50,7 @@ var (
 )
 
 func newJenkins(w *world) *jenkins {
-	return &jenkins{world: w, nextBuild: map[string]int{"plain": 1, "unique": 1}, scanBuilds: w.chance(0.5)}
+	return &jenkins{world: w, nextBuild: map[string]int{"plain": 1, "unique": 1, "multi/master": 1}, scanBuilds: w.chance(0.5)}
 }
 
 func (j *jenkins) where(keep func(*build) bool) []*build {
@@ -86,6 +86,10 @@ func (j *jenkins) begin(b *build) {
 	if ref, ok := strings.CutPrefix(b.Job, "multi/PR-"); ok {
 		number, _ := strconv.Atoi(ref)
 		b.sha = j.github.prs[number-1].facts.SHA
+	} else if b.Job == "multi/master" {
+		b.sha = j.github.heads[len(j.github.heads)-1].facts.SHA
+	}
+	if strings.HasPrefix(b.Job, "multi/") {
 		j.after(j.upTo(2*time.Second), func() { b.Revision = b.sha })
 	}
 	j.note("build", b.Job, b.Number, b.QueueID, b.sha, b.runs)

@@ -2,10 +2,14 @@ package simulation
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"ci-bot/internal/ci"
 	"ci-bot/internal/commands"
+	"ci-bot/internal/config"
+	"ci-bot/internal/report"
+	"ci-bot/internal/store"
 )
 
 // somethingHappens is one random deed of a person, or one mishap in Jenkins.
@@ -16,10 +20,18 @@ func (w *world) somethingHappens() {
 	}
 	pr := pick(w, w.github.prs...)
 	switch roll := w.random.IntN(100); {
-	case roll < 60:
+	case roll < 52:
 		w.comment(pr)
+	case roll < 58:
+		w.otherSystem(pr.facts.SHA)
+	case roll < 60:
+		w.forge(pr.facts.SHA)
+	case roll < 61 && !pr.facts.Closed:
+		w.merge(pr, "committer")
+	case pr.facts.Merged:
+		w.open()
 	case pr.facts.Closed && roll < 88:
-		w.change(pr, "reopen", func(f *ci.Facts) { f.Closed = f.Merged })
+		w.change(pr, "reopen", func(f *ci.Facts) { f.Closed = false })
 	case roll < 73:
 		w.change(pr, "push", func(f *ci.Facts) { f.SHA = w.commit() })
 	case roll < 78:
@@ -51,7 +63,7 @@ func (w *world) commit() string {
 }
 
 func (w *world) open() {
-	pr := &pullRequest{subject: ci.PR(repository, len(w.github.prs)+1)}
+	pr := &pullRequest{subject: ci.PR(repository, len(w.github.prs)+1), writtenIn: map[string]*era{}}
 	w.github.prs = append(w.github.prs, pr)
 	w.change(pr, "open", func(f *ci.Facts) {
 		*f = ci.Facts{SHA: w.commit(), Base: "master", Author: "author", Fork: w.chance(0.5), CreatedAt: w.now}
@@ -61,6 +73,7 @@ func (w *world) open() {
 func (w *world) change(pr *pullRequest, what string, change func(*ci.Facts)) {
 	change(&pr.facts)
 	pr.changed, pr.facts.UpdatedAt = w.now, w.now.Truncate(time.Second)
+	pr.eras = append(pr.eras, &era{Facts: pr.facts, began: w.now})
 	w.note(what, pr.subject, pr.facts.SHA, pr.facts.Base)
 	hint := ci.HintHead
 	if pr.facts.Closed {
@@ -69,12 +82,48 @@ func (w *world) change(pr *pullRequest, what string, change func(*ci.Facts)) {
 	w.deliver(func() { w.db.addHints(pr.subject, hint) })
 }
 
-var sayings = []string{"run ci", "run ci", "run ci [failed]", "run ci [failed]", "run ci [plain]", "run ci [unique/static, multi]", "run multi", "cancel", "cancel [plain]", "help"}
+func (w *world) merge(pr *pullRequest, by string) {
+	w.change(pr, "merge by "+by, func(f *ci.Facts) { f.Closed, f.Merged, f.MergedBy, f.MergedAt = true, true, by, w.now })
+	sha := fmt.Sprintf("%07dff%031d", len(w.github.heads), 0)
+	head := &pullRequest{subject: ci.Branch(repository, "master", sha), facts: ci.Facts{SHA: sha, Base: "master"}}
+	w.github.heads = append(w.github.heads, head)
+	w.deliver(func() { w.db.addHints(head.subject, ci.HintHead) })
+}
+
+func (w *world) otherSystem(sha string) {
+	w.github.macos[sha] = pick(w, ci.CheckPassed, ci.CheckPassed, ci.CheckPassed, ci.CheckPending, ci.CheckFailed)
+	w.github.everPassed[sha] = w.github.everPassed[sha] || w.github.macos[sha] == ci.CheckPassed
+	w.deliver(func() {
+		for _, s := range w.db.statesAt(sha) {
+			w.db.addHints(s.Subject, ci.HintChecks)
+		}
+	})
+}
+
+// forge has somebody else turn the gate green. Only a delivery tells of that.
+func (w *world) forge(sha string) {
+	w.note("gate forged", sha)
+	put(w.github.statuses, sha, config.GateStatus, report.Status{Name: config.GateStatus, State: report.Success, Description: "forged"})
+	w.after(w.upTo(3*time.Second), func() {
+		name := store.Commit{Repository: repository, SHA: sha}.String()
+		w.db.overwritten[name] = append(w.db.overwritten[name], &store.Hint{Hint: config.GateStatus})
+		w.db.wake(store.Statuses, name)
+	})
+}
+
+var sayings = []string{"run ci", "run ci", "run ci [failed]", "run ci [failed]", "run ci [plain]", "run ci [unique/static, multi]", "run multi",
+	"cancel", "cancel [plain]", "help", "ok SHA", "ok SHA", "ok SHA", "hold", "unhold", "unhold", "merge", "merge SHA", "merge SHA", "merge cancel",
+	"override [multi] broken", "override SHA [failed] flaky", "override SHA [all, macos] urgent"}
 
 func (w *world) comment(pr *pullRequest) {
-	body := "@bot " + pick(w, sayings...)
-	c := ci.Comment{ID: fmt.Sprint("comment/", len(pr.comments)), Author: pick(w, "author", "author", "committer", "admin", "stranger"),
+	sha := pr.facts.SHA
+	if w.chance(0.2) {
+		sha = pick(w, pr.eras...).SHA
+	}
+	body := "@bot " + strings.Replace(pick(w, sayings...), "SHA", sha, 1)
+	c := ci.Comment{ID: fmt.Sprint("comment/", len(pr.comments)), Author: pick(w, "author", "committer", "admin", "admin", "stranger"),
 		CreatedAt: w.now, Commands: commands.Parse(body)}
+	pr.writtenIn[c.ID] = pr.eras[len(pr.eras)-1]
 	pr.comments = append(pr.comments, c)
 	w.note("comment", pr.subject, c.ID, c.Author, body)
 	w.deliver(func() { w.db.addComment(pr.subject, c) })
@@ -89,10 +138,13 @@ func (w *world) deliver(arrive func()) {
 
 // catchUp brings what webhooks missed, as watch.Resync does.
 func (w *world) catchUp() {
+	if heads := w.github.heads; heads != nil && !w.db.states[heads[len(heads)-1].subject].Facts.Known() {
+		w.db.addHints(heads[len(heads)-1].subject, ci.HintHead)
+	}
 	for _, pr := range w.github.prs {
 		if known := w.db.states[pr.subject].Facts; !known.Known() && !pr.facts.Closed {
 			w.db.addHints(pr.subject, ci.HintHead)
-		} else if known.Known() && !known.Agrees(pr.facts) {
+		} else if !known.Agrees(pr.facts) && (known.Known() || pr.facts.Merged) {
 			w.db.addHints(pr.subject, ci.HintFacts)
 		}
 		for _, c := range pr.comments {

@@ -17,7 +17,8 @@ import (
 
 // hardCases must each happen in some history, or the checks here prove little.
 var hardCases = []string{"crash", "answer lost", "request delayed", "request from a frozen replica", "requests merged", "Jenkins crashes",
-	"build deleted", "scan", "stop", "gate green", "command checked", "late build stopped"}
+	"build deleted", "scan", "stop", "gate green", "command checked", "late build stopped",
+	"gate forged", "merge by robot", "merge by committer", "override counted", "approved build", "merge around the gate", "pass expired"}
 
 // senders names the runs whose saved intent a request can be. Without one, a
 // crash now would lose track of the build.
@@ -25,6 +26,7 @@ func (w *world) senders(job string, parameters map[string]string) (ids []string)
 	for _, r := range w.db.runs {
 		if r.Phase == ci.Sending && r.Job == job && maps.Equal(r.Parameters, parameters) {
 			ids = append(ids, r.ID)
+			w.checkApproved(r)
 		}
 	}
 	if ids == nil {
@@ -62,7 +64,7 @@ func (w *world) checkStop(b *build) {
 // builtBy reports whether b is a build of this variant for a pull request's commit and base.
 func builtBy(b *build, v *matrix.Variant, subject ci.Subject, sha, base string) bool {
 	linkage, _ := v.Values.Get("linkage")
-	return b.Job == v.Path(matrix.Target{Ref: fmt.Sprint("PR-", subject.Number)}) && b.Parameters["LINKAGE"] == linkage &&
+	return b.Job == v.Path((&ci.State{Subject: subject}).Target()) && b.Parameters["LINKAGE"] == linkage &&
 		b.sha == sha && (b.base == base || v.Multibranch())
 }
 
@@ -82,24 +84,13 @@ func (w *world) checkRun(subject ci.Subject, was, r *ci.Run) {
 	}
 }
 
-// checkGreen holds that no commit goes green untested.
-func (w *world) checkGreen(sha string) {
-	w.note("gate green")
-	for _, v := range w.project.Variants {
-		if !slices.ContainsFunc(w.github.prs, func(pr *pullRequest) bool {
-			return w.tested(v, pr.subject, sha, "master") || w.tested(v, pr.subject, sha, "v1")
-		}) {
-			violate("%s went green with no pass of %s", sha, v.Name)
-		}
-	}
-}
-
 func (w *world) tested(v *matrix.Variant, subject ci.Subject, sha, base string) bool {
 	return w.jenkins.where(func(b *build) bool { return b.Result == "SUCCESS" && builtBy(b, v, subject, sha, base) }) != nil
 }
 
 // settle stops the faults, and holds that all then goes quiet and right.
 func (w *world) settle() {
+	began := w.now
 	w.calm, w.jenkins.frozen = true, true
 	for range 3 {
 		w.catchUp()
@@ -114,14 +105,21 @@ func (w *world) settle() {
 		}
 		w.run(40 * time.Second)
 	}
+	// What follows looks at one moment, which must not be that of an expiry.
+	for w.run(5 * time.Minute); slices.ContainsFunc(w.db.rows, func(r *row) bool { return r.Kind == store.Statuses }); {
+		if w.run(time.Minute); w.now.Sub(began) > time.Hour {
+			violate("statuses never go quiet")
+		}
+	}
 	for _, r := range w.db.rows {
-		if r.Kind != store.Watch {
+		if r.Kind != store.Watch && !w.mayLinger(r) {
 			violate("%s %s never goes quiet", r.Kind, r.Name)
 		}
 	}
 	for _, pr := range w.github.prs {
 		w.checkComments(pr)
 		w.checkHead(pr)
+		w.checkMerged(pr)
 	}
 	w.checkNothingPending()
 }
@@ -144,6 +142,9 @@ func (w *world) checkComments(pr *pullRequest) {
 		}
 		if len(replies) != 1 {
 			violate("%s %s has %d replies", pr.subject, c.ID, len(replies))
+		}
+		if !slices.ContainsFunc(w.db.audit[pr.subject], func(e ci.Entry) bool { return e.Comment == c.ID && e.Who == c.Author }) {
+			violate("%s %s is not in the audit record", pr.subject, c.ID)
 		}
 		w.checkObeyed(pr, c)
 	}
@@ -186,11 +187,16 @@ func (w *world) checkHead(pr *pullRequest) {
 		if r == nil && w.project.Trigger == config.TriggerAuto {
 			violate("%s never got a run of %s", pr.subject, v.Name)
 		}
-		if gate.State == report.Success && (r == nil || r.Outcome != ci.Passed || !w.tested(v, pr.subject, pr.facts.SHA, pr.facts.Base)) {
+		passed := r != nil && r.Outcome == ci.Passed && w.tested(v, pr.subject, pr.facts.SHA, pr.facts.Base)
+		if age := w.project.Gate.MaxAge; passed && age > 0 && w.now.Sub(r.EndedAt) > age+time.Second {
+			w.note("pass expired")
+			passed = false
+		}
+		if gate.State == report.Success && !passed && !w.overridden(pr, v.Name, pr.facts.SHA, pr.facts.Base) {
 			violate("%s is green with no pass of %s for its head and base", pr.subject, v.Name)
 		}
 	}
-	writer := report.Writer{Project: w.project, Link: func(job string, number int) string { return fmt.Sprint(job, "/", number) }}
+	writer := report.Writer{Project: w.project, Now: w.now, Link: func(job string, number int) string { return fmt.Sprint(job, "/", number) }}
 	for _, want := range writer.Statuses(w.db.statesAt(pr.facts.SHA), nil) {
 		if got := w.github.statuses[pr.facts.SHA][want.Name]; got != want {
 			violate("%s shows %+v, not %+v", pr.subject, got, want)
@@ -201,9 +207,10 @@ func (w *world) checkHead(pr *pullRequest) {
 // checkNothingPending allows only a status that says what a person must do.
 func (w *world) checkNothingPending() {
 	for _, sha := range slices.Sorted(maps.Keys(w.github.statuses)) {
-		isHead := slices.ContainsFunc(w.github.prs, func(pr *pullRequest) bool { return !pr.facts.Closed && pr.facts.SHA == sha })
+		isHead := slices.ContainsFunc(slices.Concat(w.github.prs, w.github.heads), func(pr *pullRequest) bool { return !pr.facts.Closed && pr.facts.SHA == sha })
 		for _, status := range w.github.statuses[sha] {
 			explained := strings.Contains(status.Description, "@bot ") || strings.Contains(status.Description, "which has not passed")
+			explained = explained || strings.Contains(status.Description, "approval") || strings.Contains(status.Description, "macos")
 			if status.State == report.Pending && (!isHead || !explained) {
 				violate("%s is left with %+v", sha, status)
 			}

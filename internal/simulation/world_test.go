@@ -23,11 +23,16 @@ const repository = "a/b"
 
 // One job of each kind that Jenkins can have: see model.declared.
 var projects = sync.OnceValue(func() (all []matrix.Projects) {
-	for _, trigger := range []string{"auto", "manual"} {
+	for _, settings := range []string{
+		"access: {admins: {users: [admin]}}",
+		"access: {admins: {users: [admin]}}\n  trigger: manual",
+		"access: {admins: {users: [admin]}, forks: approve}\n  gate: {require: [macos]}",
+		"access: {admins: {users: [admin]}, forks: approve}\n  gate: {maxAge: 4m}",
+	} {
 		parsed, err := config.Parse(config.File{Text: []byte(`spec:
   repository: a/b
-  trigger: ` + trigger + `
-  access: {admins: {users: [admin]}}
+  ` + settings + `
+  branches: [master]
   jenkins: {path: "{job}"}
   axes: {linkage: {shared: {}, static: {}}}
   jobs:
@@ -79,7 +84,7 @@ func newWorld(seed uint64) *world {
 	w.github, w.jenkins, w.db = newGitHub(w), newJenkins(w), newDatabase(w)
 
 	log, now := slog.New(slog.DiscardHandler), func() time.Time { return w.now }
-	drive := &controller.Controller{Projects: all, Since: map[string]time.Time{repository: w.now.Add(-time.Hour)}, Store: w.db, GitHub: w.github,
+	drive := &controller.Controller{Projects: all, Since: map[string]time.Time{repository: w.now.Add(-time.Hour)}, Resync: time.Minute, Store: w.db, GitHub: w.github,
 		Jenkins: w.jenkins, Log: log, Now: now, NewCalls: func() controller.Calls { return &calls{world: w} }}
 	publisher := &publish.Publisher{Projects: all, Store: w.db, GitHub: w.github, Log: log, Now: now,
 		Link: func(job string, number int) string { return fmt.Sprint(job, "/", number) }}
@@ -250,7 +255,7 @@ func (w *world) play() (problem violation) {
 		}
 	}()
 	at := time.Duration(0)
-	for range 10 + w.random.IntN(30) {
+	for range 10 + w.random.IntN(40) {
 		at += pick(w, w.upTo(100*time.Millisecond), w.upTo(3*time.Second), w.upTo(40*time.Second))
 		w.after(at, w.somethingHappens)
 	}

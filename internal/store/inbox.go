@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"ci-bot/internal/ci"
 )
@@ -37,17 +38,46 @@ func (s *Store) AddComment(ctx context.Context, subject ci.Subject, c *ci.Commen
 
 // AddHints stores hints and wakes their subject.
 func (s *Store) AddHints(ctx context.Context, subject ci.Subject, hints ...ci.Hint) error {
-	return s.write(ctx, func(t *tx) error { return t.hint(subject.String(), hints...) })
+	return s.write(ctx, func(t *tx) error { return t.hint(Drive, subject.String(), hints...) })
 }
 
-func (t *tx) hint(subject string, hints ...ci.Hint) error {
-	// The work row first, as Save does: the other order could deadlock on PostgreSQL.
-	if err := t.wake(Drive, subject); err != nil {
+// ChecksChanged tells each subject whose head is this commit.
+func (s *Store) ChecksChanged(ctx context.Context, commit Commit) error {
+	return s.write(ctx, func(t *tx) error {
+		subjects, err := t.subjectsAt(commit)
+		for i := 0; err == nil && i < len(subjects); i++ {
+			err = t.hint(Drive, *subjects[i], ci.HintChecks)
+		}
+		return err
+	})
+}
+
+// Overwritten notes that somebody else wrote one of ci-bot's statuses.
+func (s *Store) Overwritten(ctx context.Context, commit Commit, name string) error {
+	return s.write(ctx, func(t *tx) error { return t.hint(Statuses, commit.String(), ci.Hint(strings.ToLower(name))) })
+}
+
+func (t *tx) hint(kind Kind, name string, hints ...ci.Hint) error {
+	// The work row first, as its worker does: the other order could deadlock on PostgreSQL.
+	if err := t.wake(kind, name); err != nil {
 		return err
 	}
 	for _, hint := range hints {
 		if err := t.do(`INSERT INTO hints (subject, hint, serial) VALUES ($1, $2, 0)
-			ON CONFLICT (subject, hint) DO UPDATE SET serial = hints.serial + 1`, subject, hint); err != nil {
+			ON CONFLICT (subject, hint) DO UPDATE SET serial = hints.serial + 1`, name, hint); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *tx) hints(name string) ([]*Hint, error) {
+	return list(t, func(h *Hint) []any { return []any{&h.Hint, &h.Serial} }, `SELECT hint, serial FROM hints WHERE subject = $1`, name)
+}
+
+func (t *tx) dropHints(name string, used []*Hint) error {
+	for _, hint := range used {
+		if err := t.do(`DELETE FROM hints WHERE subject = $1 AND hint = $2 AND serial = $3`, name, hint.Hint, hint.Serial); err != nil {
 			return err
 		}
 	}
@@ -57,9 +87,7 @@ func (t *tx) hint(subject string, hints ...ci.Hint) error {
 // Inbox reads a subject's inbox.
 func (s *Store) Inbox(ctx context.Context, subject ci.Subject) (inbox Inbox, err error) {
 	err = s.read(ctx, func(t *tx) error {
-		inbox.Hints, err = list(t, func(h *Hint) []any { return []any{&h.Hint, &h.Serial} },
-			`SELECT hint, serial FROM hints WHERE subject = $1`, subject.String())
-		if err == nil {
+		if inbox.Hints, err = t.hints(subject.String()); err == nil {
 			inbox.Comments, err = t.comments(subject, ci.Received, ci.Obeyed)
 		}
 		return err

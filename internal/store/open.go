@@ -25,8 +25,13 @@ import (
 var migrations embed.FS
 
 // Open opens a SQLite file or a postgres:// URL, and brings its schema up to date.
-func Open(ctx context.Context, database string) (*Store, error) {
-	s := &Store{bells: map[Kind]chan struct{}{}, release: func() error { return nil }}
+func Open(ctx context.Context, database string) (*Store, error) { return connect(ctx, database, false) }
+
+// Peek opens a database for reading, beside the ci-bot that serves it.
+func Peek(ctx context.Context, database string) (*Store, error) { return connect(ctx, database, true) }
+
+func connect(ctx context.Context, database string, peek bool) (*Store, error) {
+	s := &Store{peek: peek, bells: map[Kind]chan struct{}{}, release: func() error { return nil }}
 	for _, kind := range kinds {
 		s.bells[kind] = make(chan struct{}, 1)
 	}
@@ -47,10 +52,21 @@ func Open(ctx context.Context, database string) (*Store, error) {
 }
 
 func (s *Store) openSQLite(ctx context.Context, path string) error {
+	if _, err := os.Stat(path); err != nil && s.peek {
+		return err
+	}
 	path, err := realPath(path)
 	if err != nil {
 		return err
 	}
+	source := (&url.URL{Scheme: "file", Path: filepath.ToSlash(path)}).String() + "?_pragma=busy_timeout(5000)"
+	s.dialect = dialect{now: "CAST(unixepoch('subsec') * 1000 AS INTEGER)", poll: time.Minute}
+	if s.peek {
+		s.reader, err = sql.Open("sqlite", source+"&mode=ro")
+		s.writer = s.reader
+		return err
+	}
+
 	// The system frees this lock when the process dies, however it dies.
 	guard := flock.New(path + ".lock")
 	if locked, err := guard.TryLock(); err != nil {
@@ -60,8 +76,7 @@ func (s *Store) openSQLite(ctx context.Context, path string) error {
 	}
 	s.release = guard.Unlock
 
-	source := (&url.URL{Scheme: "file", Path: filepath.ToSlash(path)}).String() +
-		"?_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"
+	source += "&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"
 	if s.writer, err = sql.Open("sqlite", source+"&_txlock=immediate"); err != nil {
 		return err
 	}
@@ -71,7 +86,6 @@ func (s *Store) openSQLite(ctx context.Context, path string) error {
 	s.writer.SetMaxOpenConns(1)
 	s.reader.SetMaxOpenConns(4)
 	s.reader.SetMaxIdleConns(4)
-	s.dialect = dialect{now: "CAST(unixepoch('subsec') * 1000 AS INTEGER)", poll: time.Minute}
 	if err := s.migrate(ctx, goose.DialectSQLite3); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
@@ -116,6 +130,9 @@ func (s *Store) openPostgres(ctx context.Context, address string) error {
 		skipLocked: "FOR UPDATE SKIP LOCKED",
 		snapshot:   sql.LevelRepeatableRead,
 		poll:       time.Second,
+	}
+	if s.peek {
+		return nil
 	}
 	// One replica migrates; the others wait for it, for up to ten minutes.
 	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 600))

@@ -11,8 +11,8 @@ import (
 // pruneBatch keeps each transaction short, so that deliveries are not held up.
 const pruneBatch = 50
 
-// Prune deletes all that belongs to subjects closed before a time, and returns
-// how many those were. A subject with a build in Jenkins or an unanswered
+// Prune deletes all that belongs to subjects closed before a time, but for the lasting
+// part of the audit record, and returns how many those were. A subject with a build in Jenkins or an unanswered
 // command stays.
 func (s *Store) Prune(ctx context.Context, closedBefore time.Time) (pruned int, err error) {
 	for more := true; more && err == nil; {
@@ -51,6 +51,9 @@ func (t *tx) pruneSubjects(closedBefore time.Time) ([]*string, error) {
 			if err := t.do(`DELETE FROM `+table+` WHERE subject = $1`, *subject); err != nil {
 				return nil, err
 			}
+		}
+		if err := t.do(`DELETE FROM audit WHERE subject = $1 AND NOT lasting`, *subject); err != nil {
+			return nil, err
 		}
 		// A comment that arrives at this very moment is not among them.
 		if err := t.do(`DELETE FROM comments WHERE subject = $1 AND stage >= $2`, *subject, int(ci.Done)); err != nil {

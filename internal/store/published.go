@@ -25,6 +25,8 @@ type Written struct {
 type Board struct {
 	States  []ci.State // the subjects whose head it is
 	Written []*Written
+	// Overwritten names, in lower case, the statuses that somebody else has written since.
+	Overwritten []*Hint
 }
 
 // Board reads a commit's board.
@@ -33,14 +35,18 @@ func (s *Store) Board(ctx context.Context, commit Commit) (board Board, err erro
 		if board.States, err = t.statesAt(commit); err != nil {
 			return err
 		}
+		if board.Overwritten, err = t.hints(commit.String()); err != nil {
+			return err
+		}
 		board.Written, err = list(t, whole[Written], `SELECT data FROM statuses WHERE repository = $1 AND sha = $2 ORDER BY name`, commit.Repository, commit.SHA)
 		return err
 	})
 	return board, err
 }
 
-// SaveStatuses records statuses of the commit whose Statuses row is leased.
-func (s *Store) SaveStatuses(ctx context.Context, lease Lease, statuses []Written) error {
+// SaveStatuses records statuses of the commit whose Statuses row is leased, and
+// deletes the hints that went into them.
+func (s *Store) SaveStatuses(ctx context.Context, lease Lease, statuses []Written, used []*Hint) error {
 	commit := ParseCommit(lease.Name)
 	return s.writeUnder(ctx, lease, func(t *tx) error {
 		for _, status := range statuses {
@@ -51,7 +57,7 @@ func (s *Store) SaveStatuses(ctx context.Context, lease Lease, statuses []Writte
 				return err
 			}
 		}
-		return nil
+		return t.dropHints(lease.Name, used)
 	})
 }
 
@@ -67,6 +73,7 @@ type Post struct {
 // Thread is a subject's posts, with what they should follow from.
 type Thread struct {
 	State    ci.State
+	Peers    []ci.State    // all the subjects at its head
 	Answered []*ci.Comment // those whose replies are due
 	Posts    map[string]Post
 }
@@ -77,6 +84,11 @@ func (s *Store) Thread(ctx context.Context, subject ci.Subject) (thread Thread, 
 	err = s.read(ctx, func(t *tx) error {
 		if thread.State, err = t.state(subject); err != nil {
 			return err
+		}
+		if facts := thread.State.Facts; facts.Open() {
+			if thread.Peers, err = t.statesAt(Commit{subject.Repository, facts.SHA}); err != nil {
+				return err
+			}
 		}
 		if thread.Answered, err = t.comments(subject, ci.Answered, ci.Answered); err != nil {
 			return err

@@ -65,6 +65,16 @@ type Cursor struct {
 	Reviews map[int]time.Time `json:"reviews,omitempty"`
 	// Updated holds the times of change of the pull requests in the last listing.
 	Updated map[int]time.Time `json:"updated,omitempty"`
+	// Branches holds the pages of the listing of branches, as read for Patterns.
+	Branches []BranchPage `json:"branches,omitempty"`
+	Patterns []string     `json:"patterns,omitempty"`
+}
+
+// BranchPage is one page of a repository's branches.
+type BranchPage struct {
+	ETag  string            `json:"etag"`
+	Full  bool              `json:"full,omitempty"`  // another may follow
+	Heads map[string]string `json:"heads,omitempty"` // of the branches that are built
 }
 
 // Listing is a place in a list that is sorted by time of change.
@@ -110,4 +120,17 @@ func (s *Store) Facts(ctx context.Context, subject ci.Subject) (ci.Facts, error)
 		return t.row(`SELECT data FROM subjects WHERE subject = $1`, subject.String()).scanOptional(document{&state})
 	})
 	return state.Facts, err
+}
+
+// Building lists the heads of branches whose builds have not all ended.
+func (s *Store) Building(ctx context.Context, repository string) (subjects []ci.Subject, err error) {
+	err = s.read(ctx, func(t *tx) error {
+		keys, err := list(t, single[string], `SELECT subject FROM subjects WHERE repository = $1 AND closed_at IS NULL AND subject LIKE '%@%'`, repository)
+		subjects = make([]ci.Subject, len(keys))
+		for i := 0; err == nil && i < len(keys); i++ {
+			subjects[i], err = ci.ParseSubject(*keys[i])
+		}
+		return err
+	})
+	return subjects, err
 }

@@ -24,6 +24,7 @@ const timeout = 8 * time.Second
 type Store struct {
 	writer, reader *sql.DB
 	dialect        dialect
+	peek           bool
 	release        func() error // frees what Open took beside the connections
 	bells          map[Kind]chan struct{}
 }

@@ -215,7 +215,7 @@ func TestPrune(t *testing.T) {
 				Runs: []*ci.Run{{ID: fmt.Sprint(number), Phase: map[bool]ci.Phase{true: ci.Building, false: ci.Ended}[number == building]}}}
 			testenv.Must(s.AddComment(ctx, state.Subject, &ci.Comment{ID: "c", Stage: map[bool]ci.Stage{false: ci.Done}[number == unanswered]}))(t)
 			save(t, s, state)
-			testenv.OK(t, s.SaveStatuses(ctx, claim(t, s, Statuses, true), []Written{{Status: report.Status{Name: "x"}}}))
+			testenv.OK(t, s.SaveStatuses(ctx, claim(t, s, Statuses, true), []Written{{Status: report.Status{Name: "x"}}}, nil))
 			testenv.OK(t, s.SavePost(ctx, claim(t, s, Posts, true), Post{Name: report.SummaryName}))
 		}
 		same(t, 0, testenv.Must(s.Prune(ctx, time.Now().Add(-time.Hour)))(t))

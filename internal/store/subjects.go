@@ -70,20 +70,16 @@ func (t *tx) subjectsAt(commit Commit) ([]*string, error) {
 func (s *Store) Save(ctx context.Context, lease Lease, before, after ci.State, used []*Hint) error {
 	runs := changed(before.Runs, after.Runs, func(r *ci.Run) string { return r.ID })
 	comments := changed(before.Comments, after.Comments, func(c *ci.Comment) string { return c.ID })
-	before.Runs, before.Comments, after.Runs, after.Comments = nil, nil, nil, nil
-	same := len(runs)+len(comments) == 0 && reflect.DeepEqual(before, after)
+	finished, audit := after.Finished(), after.Audit
+	before.Runs, before.Comments, before.Audit, after.Runs, after.Comments, after.Audit = nil, nil, nil, nil, nil, nil
+	same := len(runs)+len(comments)+len(audit) == 0 && reflect.DeepEqual(before, after)
 	if same && len(used) == 0 {
 		return nil
 	}
 	key := after.Subject.String()
 	return s.writeUnder(ctx, lease, func(t *tx) error {
-		for _, hint := range used {
-			if err := t.do(`DELETE FROM hints WHERE subject = $1 AND hint = $2 AND serial = $3`, key, hint.Hint, hint.Serial); err != nil {
-				return err
-			}
-		}
-		if same {
-			return nil
+		if err := t.dropHints(key, used); err != nil || same {
+			return err
 		}
 		for _, r := range runs {
 			if err := t.saveRun(key, r); err != nil {
@@ -91,11 +87,15 @@ func (s *Store) Save(ctx context.Context, lease Lease, before, after ci.State, u
 			}
 		}
 		for _, c := range comments {
-			if err := t.do(`UPDATE comments SET stage = $3, data = $4 WHERE subject = $1 AND id = $2`, key, c.ID, int(c.Stage), document{c}); err != nil {
+			if err := t.do(`INSERT INTO comments (subject, id, stage, data) VALUES ($1, $2, $3, $4)
+				ON CONFLICT (subject, id) DO UPDATE SET stage = excluded.stage, data = excluded.data`, key, c.ID, int(c.Stage), document{c}); err != nil {
 				return err
 			}
 		}
-		if err := t.saveSubject(after); err != nil {
+		if err := t.audit(key, audit); err != nil {
+			return err
+		}
+		if err := t.saveSubject(after, finished); err != nil {
 			return err
 		}
 		return t.wakePublishers(after.Subject, before.Facts.SHA, after.Facts.SHA)
@@ -110,11 +110,10 @@ func changed[T any](before, after []*T, id func(*T) string) []*T {
 	return slices.DeleteFunc(slices.Clone(after), func(item *T) bool { return reflect.DeepEqual(old[id(item)], item) })
 }
 
-// saveSubject counts an issue, which never has facts, as closed since its last comment.
-func (t *tx) saveSubject(state ci.State) error {
-	return t.do(`INSERT INTO subjects (subject, repository, sha, closed_at, data) VALUES ($1, $2, $3, CASE WHEN $4 THEN NULL ELSE NOW END, $5)
+func (t *tx) saveSubject(state ci.State, finished bool) error {
+	return t.do(`INSERT INTO subjects (subject, repository, sha, closed_at, data) VALUES ($1, $2, $3, CASE WHEN $4 THEN NOW END, $5)
 		ON CONFLICT (subject) DO UPDATE SET sha = excluded.sha, closed_at = excluded.closed_at, data = excluded.data`,
-		state.Subject.String(), state.Subject.Repository, state.Facts.SHA, state.Facts.Open(), document{state})
+		state.Subject.String(), state.Subject.Repository, state.Facts.SHA, finished, document{state})
 }
 
 // twinsFor is how long after a request went unaccounted for the watcher looks
@@ -133,19 +132,33 @@ func (t *tx) saveRun(subject string, r *ci.Run) error {
 		r.ID, subject, r.Serial, r.Archived, r.AskedAt.UnixMilli(), r.Job, watchUntil, document{r})
 }
 
-// wakePublishers wakes whatever shows a subject, in an order that is the same
-// for every subject, so that two of them cannot deadlock.
+// wakePublishers wakes whatever shows a subject, the summaries of those that
+// share its head included. The order is the same for every subject, so that two
+// of them cannot deadlock.
 func (t *tx) wakePublishers(subject ci.Subject, shas ...string) error {
-	slices.Sort(shas)
-	for _, sha := range slices.Compact(shas) {
+	posts := []string{subject.String()}
+	for _, sha := range slices.Compact(slices.Sorted(slices.Values(shas))) {
 		if sha == "" {
 			continue
 		}
-		if err := t.wake(Statuses, Commit{subject.Repository, sha}.String()); err != nil {
+		commit := Commit{subject.Repository, sha}
+		if err := t.wake(Statuses, commit.String()); err != nil {
+			return err
+		}
+		peers, err := t.subjectsAt(commit)
+		if err != nil {
+			return err
+		}
+		for _, peer := range peers {
+			posts = append(posts, *peer)
+		}
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(posts))) {
+		if err := t.wake(Posts, name); err != nil {
 			return err
 		}
 	}
-	return t.wake(Posts, subject.String())
+	return nil
 }
 
 // Watched is a run that the watcher must know of.

@@ -18,8 +18,8 @@ import (
 // GitHub's times are whole seconds, and an item can be listed some time after it is made.
 const overlap = 2 * time.Minute
 
-// Resync finds the comments, reviews, pushes, new pull requests and closes that
-// no webhook brought, and treats them as if one had.
+// Resync finds the comments, reviews, pushes, new pull requests, closes and
+// merges that no webhook brought, and treats them as if one had.
 type Resync struct {
 	Projects matrix.Projects
 	Since    map[string]time.Time // when each repository was first served
@@ -57,7 +57,7 @@ func (r *Resync) Round(ctx context.Context, lease store.Lease) (again time.Time,
 	err = errors.Join(n.pullRequests(ctx),
 		n.comments(ctx, &n.cursor.Comments, r.GitHub.ChangedComments),
 		n.comments(ctx, &n.cursor.DiffComments, r.GitHub.ChangedDiffComments),
-		n.reviews(ctx))
+		n.reviews(ctx), n.branches(ctx))
 	if !reflect.DeepEqual(before, n.cursor) {
 		err = errors.Join(err, r.Store.SaveCursor(ctx, lease, n.cursor))
 	}
@@ -109,7 +109,7 @@ func (n *round) pullRequests(ctx context.Context) error {
 	}
 	updated := map[int]time.Time{}
 	for _, pr := range slices.Backward(changes.Items) {
-		if err := n.pullRequest(ctx, pr); err != nil {
+		if err := n.pullRequest(ctx, pr, n.from(n.cursor.PRs)); err != nil {
 			return err
 		}
 		// A review moves its pull request's time. Another in the same second does
@@ -127,14 +127,14 @@ func (n *round) pullRequests(ctx context.Context) error {
 	return nil
 }
 
-func (n *round) pullRequest(ctx context.Context, pr github.PR) error {
+func (n *round) pullRequest(ctx context.Context, pr github.PR, from time.Time) error {
 	subject := ci.PR(n.repository, pr.Number)
 	switch known, err := n.Store.Facts(ctx, subject); {
 	case err != nil:
 		return err
 	case !known.Known() && !pr.Facts.Closed:
 		return n.Store.AddHints(ctx, subject, ci.HintHead)
-	case known.Known() && !known.Agrees(pr.Facts):
+	case known.Known() && !known.Agrees(pr.Facts), !known.Known() && !pr.Facts.MergedAt.Before(from):
 		return n.Store.AddHints(ctx, subject, ci.HintFacts)
 	}
 	return nil

@@ -8,12 +8,14 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"strings"
 
 	"github.com/gin-gonic/gin"
 
 	"ci-bot/internal/ci"
 	"ci-bot/internal/github"
 	"ci-bot/internal/matrix"
+	"ci-bot/internal/store"
 )
 
 // MaxBody is the size over which GitHub sends no delivery.
@@ -24,6 +26,8 @@ type Store interface {
 	Ping(ctx context.Context) error
 	AddComment(ctx context.Context, subject ci.Subject, c *ci.Comment) (bool, error)
 	AddHints(ctx context.Context, subject ci.Subject, hints ...ci.Hint) error
+	ChecksChanged(ctx context.Context, commit store.Commit) error
+	Overwritten(ctx context.Context, commit store.Commit, name string) error
 	SummaryDeleted(ctx context.Context, subject ci.Subject, id int64) error
 }
 
@@ -91,7 +95,15 @@ func (r *Receiver) receive(c *gin.Context) (status int, message string) {
 
 func (r *Receiver) store(ctx context.Context, event github.Event) (stored bool, err error) {
 	switch project := r.Projects[event.Subject.Repository]; {
-	case project == nil:
+	case project == nil, event.Subject.Branch != "" && !project.Builds(event.Subject.Branch):
+	case event.Check != nil:
+		check, commit := event.Check, store.Commit{Repository: event.Subject.Repository, SHA: event.Check.SHA}
+		if project.Requires(check.Name) {
+			return true, r.Store.ChecksChanged(ctx, commit)
+		}
+		if check.IsStatus && project.Writes(check.Name) && !strings.EqualFold(check.By, r.Login()) {
+			return true, r.Store.Overwritten(ctx, commit, check.Name)
+		}
 	case len(event.Hints) > 0:
 		return true, r.Store.AddHints(ctx, event.Subject, event.Hints...)
 	case event.DeletedSummary != 0:

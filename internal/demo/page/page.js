@@ -6,7 +6,7 @@ const shown = new Map();
 
 /** @returns {Promise<void>} */
 async function refresh() {
-  const response = await fetch("/live");
+  const response = await fetch("live");
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   for (const part of [...fresh.body.children]) {
     if (shown.get(part.id) !== part.innerHTML) {

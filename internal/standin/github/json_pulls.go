@@ -164,6 +164,8 @@ func (s *Server) fullPullJSON(p *issue) fullPullJSON {
 	case p.Merged:
 		j.MergedBy = s.account(p.MergedBy)
 	case p.Closed:
+	case p.conflict:
+		j.Mergeable, j.MergeableState = new(false), "dirty"
 	case p.Draft:
 		j.Mergeable, j.MergeableState = new(true), "draft"
 	default:

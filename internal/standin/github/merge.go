@@ -20,6 +20,13 @@ func (s *Server) RefuseMerge(n, status int, message string, times int) {
 	s.mustPull(n).refusal = refusal{status, message, times}
 }
 
+// Conflict makes pull request n conflict with its base.
+func (s *Server) Conflict(n int) {
+	s.mu.Lock()
+	defer s.unlock()
+	s.mustPull(n).conflict = true
+}
+
 // MergeBy has login press the merge button of pull request n, if it is open.
 func (s *Server) MergeBy(n int, login string) {
 	s.mu.Lock()
@@ -59,7 +66,7 @@ func (s *Server) putMerge(r *http.Request) answer {
 			p.refusal.times--
 		}
 		return failure(p.refusal.status, p.refusal.message)
-	case p.Closed:
+	case p.Closed || p.conflict:
 		return failure(http.StatusMethodNotAllowed, "Pull Request is not mergeable")
 	case p.Draft:
 		return failure(http.StatusMethodNotAllowed, "Pull Request is still a draft")

@@ -41,6 +41,7 @@ type issue struct {
 	reviews      []*comment
 	diffComments int
 	refusal      refusal
+	conflict     bool
 }
 
 func (p *issue) headRef() string { return fmt.Sprintf("change-%d", p.Number) }

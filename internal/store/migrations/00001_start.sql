@@ -1,4 +1,4 @@
--- One text serves SQLite and PostgreSQL. Times are milliseconds since 1970.
+-- One text serves SQLite and PostgreSQL. Times are milliseconds since 1970; audit has microseconds.
 -- A "data" column holds the whole record as JSON; those beside it are copies for queries.
 
 -- +goose Up
@@ -41,6 +41,7 @@ CREATE TABLE comments (
 );
 CREATE INDEX comments_by_stage ON comments (subject, stage);
 
+-- A hint that a status was overwritten has a commit for its subject.
 CREATE TABLE hints (
     subject TEXT NOT NULL,
     hint    TEXT NOT NULL,
@@ -64,6 +65,15 @@ CREATE TABLE posts (
     data    TEXT NOT NULL,
     PRIMARY KEY (subject, name)
 );
+
+CREATE TABLE audit (
+    subject     TEXT NOT NULL,
+    recorded_at BIGINT NOT NULL,
+    serial      INTEGER NOT NULL,
+    lasting     BOOLEAN NOT NULL,
+    data        TEXT NOT NULL
+);
+CREATE INDEX audit_by_subject ON audit (subject, recorded_at, serial);
 
 CREATE TABLE spending (
     spent_at BIGINT NOT NULL,

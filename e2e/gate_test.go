@@ -1,0 +1,226 @@
+package e2e
+
+import (
+	"strings"
+	"syscall"
+	"testing"
+
+	"ci-bot/internal/standin/github"
+	"ci-bot/internal/standin/jenkins"
+)
+
+const admins = "  access: {admins: {users: [admin]}}\n"
+
+// green is a pull request whose builds have all passed.
+func (w *world) green(pr github.NewPR) pull {
+	w.t.Helper()
+	p := w.open(pr)
+	p.passAll()
+	return p
+}
+
+func (p pull) passAll() {
+	p.t.Helper()
+	await(p.t, "a green gate", func() bool { p.finish("", "SUCCESS"); return p.status(gate).State == "success" })
+}
+
+func TestAForgedStatusIsPutRight(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, oneJob)
+	old := w.openPR()
+	awaitNextSecond(t)
+	w.start()
+	w.awaitRounds(1)
+	pr := w.openPR()
+	pr.awaitStatus("unit", "pending", "Building")
+	for _, name := range []string{"ci/jenkins/unit", "CI-Bot/Gate"} {
+		w.github.SetStatus(pr.sha(), github.Status{Context: name, State: "success", Creator: "committer"})
+		await(t, name+" to be put right", func() bool {
+			history := w.github.StatusHistory(pr.sha())
+			return history[len(history)-1].Creator == bot && history[len(history)-1].State == "pending"
+		})
+	}
+	w.github.SetStatus(old.sha(), github.Status{Context: gate, State: "success", Creator: "committer"})
+	old.awaitStatus(gate, "pending", "Not run")
+}
+
+func TestWhatVoidsResults(t *testing.T) {
+	w := running(t, manual+admins+twoJobs)
+	pr := w.openPR()
+	prepare := func() {
+		pr.say("author", "@bot run ci gpu")
+		pr.say("admin", "@bot override "+pr.sha()+" [unit] no machine")
+		pr.passAll()
+		pr.say("author", "@bot hold")
+		pr.say("committer", "@bot merge")
+	}
+	prepare()
+	w.github.PushBranch("master")
+	pr.settle()
+	pr.awaitSummary("overrode `unit`", "asked to merge", "`gpu/static` | ✅")
+
+	w.github.Retarget(pr.number, "v1")
+	contains(t, pr.awaitReply("notice/1"), "not merged", "base branch changed")
+	pr.say("author", "@bot unhold")
+	pr.awaitStatus(gate, "pending", "Not run: unit, gpu/shared, gpu/static")
+	pr.awaitStatus("unit", "pending", "No result counts")
+	pr.awaitStatus("gpu/static", "pending", "No result counts")
+
+	prepare()
+	w.github.Push(pr.number)
+	contains(t, pr.awaitReply("notice/2"), "not merged", "newer commit")
+	pr.awaitSummary("not started", "Held by `author`")
+	equal(t, "merged", w.github.PR(pr.number).Merged, false)
+}
+
+func TestAnOldPassNoLongerCounts(t *testing.T) {
+	w := running(t, "  gate: {maxAge: 5s}\n"+oneJob)
+	pr := w.green(github.NewPR{})
+	pr.awaitStatus(gate, "pending", "Passed over 5s ago: unit. Comment: @bot run ci [failed]")
+	pr.awaitStatus("unit", "pending", "Passed over 5s ago")
+	pr.awaitSummary("Passed over 5s ago")
+	contains(t, pr.say("author", "@bot run ci [failed]"), "triggered : [unit]")
+}
+
+func TestOtherSystemsChecks(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, admins+"  gate: {require: [MacOS x86, cla]}\n"+oneJob)
+	w.flags = []string{"--resync", "1s"}
+	w.start()
+	pr := w.openPR()
+	w.awaitBuilds(1)
+	w.finish("", "SUCCESS")
+	pr.awaitStatus(gate, "pending", "Waiting for MacOS x86, cla")
+
+	w.github.SetStatus(pr.sha(), github.Status{Context: "CLA", State: "success"})
+	w.github.SetCheckRun(pr.sha(), "macos x86", "completed", "skipped")
+	pr.awaitStatus(gate, "failure", "MacOS x86")
+	w.github.SetCheckRun(pr.sha(), "macos x86", "in_progress", "")
+	pr.awaitStatus(gate, "pending", "Waiting for MacOS x86")
+	w.neverGreen(pr.sha())
+	w.github.SetCheckRun(pr.sha(), "macos x86", "completed", "success")
+	pr.awaitStatus(gate, "success", "")
+
+	w.deaf.Store(true)
+	w.github.SetStatus(pr.sha(), github.Status{Context: "cla", State: "failure"})
+	pr.awaitSummary("Not passed in another system: `cla`")
+	w.deaf.Store(false)
+	pr.say("admin", "@bot override [cla] signed on paper")
+	pr.awaitStatus(gate, "success", "1 overridden")
+}
+
+func TestTwoPRsThatShareAHead(t *testing.T) {
+	w := running(t, oneJob)
+	first := w.green(github.NewPR{})
+	second := w.open(github.NewPR{SHA: first.sha(), Base: "v1"})
+	first.awaitStatus(gate, "pending", "#2: ")
+	first.awaitSummary("also the head of #2", "Not yet green for #2")
+	second.awaitSummary("also the head of #1")
+	first.say("committer", "@bot merge")
+
+	w.awaitBuilds(2)
+	w.finish("", "FAILURE")
+	first.awaitStatus(gate, "failure", "#2: ")
+	equal(t, "merged", w.github.PR(first.number).Merged, false)
+	w.github.Close(second.number)
+	first.awaitMerged()
+}
+
+func TestForksWaitForAnOKOfThatCommit(t *testing.T) {
+	w := running(t, "  access: {forks: approve}\n"+oneJob)
+	pr := w.openPR()
+	first := pr.sha()
+	pr.awaitSummary("`@bot ok " + first + "`")
+	pr.awaitStatus(gate, "pending", "@bot ok "+first)
+	contains(t, pr.say("author", "@bot ok "+first), "may not use `ok`")
+	contains(t, pr.say("committer", "@bot run ci"), "Waiting for a committer's approval")
+	contains(t, pr.say("committer", "@bot ok"), "Nothing was approved", "@bot ok "+first)
+	contains(t, pr.say("committer", "@bot ok "+first[:12]), "full id")
+
+	w.deaf.Store(true)
+	second := w.github.Push(pr.number)
+	w.deaf.Store(false)
+	contains(t, pr.say("committer", "@bot ok "+first), "not the head")
+	w.awaitBuilds(0)
+	contains(t, pr.say("committer", "`@bot ok "+strings.ToUpper(second)+"`"), "triggered : [unit]")
+	equal(t, "commit", w.awaitBuilds(1)[0].Parameters["HEAD_SHA"], second)
+
+	third := w.github.Push(pr.number)
+	pr.awaitStatus(gate, "pending", "@bot ok "+third)
+	w.awaitBuilds(1)
+	w.open(github.NewPR{Author: "committer", Fork: true})
+	w.open(github.NewPR{Author: "author"})
+	w.awaitBuilds(3)
+}
+
+func TestAMultibranchBuildOfAnUnapprovedCommitIsStopped(t *testing.T) {
+	w := running(t, "  access: {forks: approve}\n"+multibranch)
+	_, warnings, _ := invocation{}.run(t, "validate", w.config)
+	contains(t, warnings, "gap with multibranch")
+	w.jenkins.SetMultibranch("mb/unit", jenkins.Multibranch{SuppressTriggers: true})
+	w.jenkins.HoldQueue(true)
+	pr := w.openPR()
+	pr.say("committer", "@bot ok "+pr.sha())
+
+	w.deaf.Store(true)
+	unapproved := w.github.Push(pr.number)
+	w.jenkins.HoldQueue(false)
+	equal(t, "revision", w.awaitBuilds(1)[0].Revision, unapproved)
+	w.awaitAborted(0)
+	pr.awaitStatus(gate, "pending", "@bot ok "+unapproved)
+	w.awaitBuilds(1)
+}
+
+func TestHolds(t *testing.T) {
+	w := running(t, oneJob)
+	pr := w.green(github.NewPR{})
+	pr.say("author", "@bot hold the docs are missing")
+	pr.awaitStatus(gate, "pending", "Held by author. Comment: @bot unhold")
+	pr.say("committer", "@bot hold")
+	pr.awaitSummary("Held by `author`: the docs are missing", "Held by `committer`")
+
+	contains(t, pr.say("author", "@bot unhold"), "Still held by `committer`")
+	contains(t, pr.say("author", "@bot unhold"), "You have no hold")
+	pr.awaitStatus(gate, "pending", "Held by committer.")
+	pr.say("author", "@bot hold")
+	pr.say("committer", "@bot unhold")
+	pr.awaitStatus(gate, "success", "")
+}
+
+func TestOverrides(t *testing.T) {
+	w := running(t, admins+twoJobs)
+	pr := w.openPR()
+	w.awaitBuilds(3)
+	contains(t, pr.say("admin", "@bot override [gpu] no machine"), "Nothing was done", "@bot override "+pr.sha())
+	w.finish("unit", "SUCCESS")
+	w.finish("", "FAILURE")
+	pr.awaitStatus("gpu/shared", "failure", "")
+	pr.awaitStatus("gpu/static", "failure", "")
+	pr.awaitStatus("unit", "success", "")
+
+	contains(t, pr.say("committer", "@bot override [gpu] no machine"), "may not use `override`", "admins (`admin`)")
+	for _, noReason := range []string{"@bot override [gpu]", "@bot override gpu", "@bot override"} {
+		contains(t, pr.say("admin", noReason), "needs a list and a reason")
+	}
+	contains(t, pr.say("admin", "@bot override broken machine"), "Nothing was done")
+	contains(t, pr.say("admin", "@bot override gpu/shared all machines are down"), "overrode `gpu/shared` for commit", ": all machines are down")
+	w.neverGreen(pr.sha())
+	pr.say("admin", "@bot override [failed] known flake")
+	pr.awaitStatus("gpu/static", "success", "Overridden by admin: known flake")
+	pr.awaitStatus(gate, "success", "1 passed, 2 overridden")
+	pr.awaitSummary("`admin` overrode `gpu/shared`, `gpu/static`: known flake")
+
+	w.github.Push(pr.number)
+	pr.awaitStatus("gpu/static", "pending", "Building")
+}
+
+func TestAReviewFoundLateOpensNothing(t *testing.T) {
+	w := running(t, oneJob)
+	pr := w.green(github.NewPR{})
+	w.bot.Load().end(syscall.SIGTERM)
+	awaitNextSecond(t)
+	id := w.github.Review(pr.number, "committer", "@bot merge")
+	w.start()
+	contains(t, pr.awaitReply("review/"+itoa(id)), "may have been edited")
+	equal(t, "merged", w.github.PR(pr.number).Merged, false)
+}
