@@ -31,6 +31,19 @@ spec:
     committers:
       teams: [apache/mxnet-committers]
       permission: write
+    # To build an outsider's commit only after a committer's `@bot ok <commit id>`:
+    # forks: approve
+
+  # The gate is green once every required variant has passed. It can ask for more:
+  # gate:
+  #   require: [macosx-x86_64]   # other systems' statuses or check runs
+  #   maxAge: 168h               # an older pass no longer counts
+
+  # How `@bot merge` merges: merge, squash or rebase.
+  merge: {method: squash}
+
+  # To build these on every push too; the last is GitHub's merge queue:
+  # branches: [master, "v1.*", "gh-readonly-queue/**"]
 
   # The Jenkins job's full name, folders included. Here each job below is one
   # parameterised Jenkins job for all pull requests. It must declare the string

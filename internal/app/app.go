@@ -98,8 +98,8 @@ func (s *service) enrol(ctx context.Context) error {
 
 func (s *service) startLoops(ctx context.Context, loops *sync.WaitGroup) {
 	now := func() time.Time { return time.Now().UTC() }
-	drive := &controller.Controller{Projects: s.Projects, Since: s.since, Resync: s.Resync, Store: s.store, GitHub: s.github, Jenkins: s.jenkins,
-		Log: s.Log, Now: now, NewCalls: controller.Concurrent}
+	drive := &controller.Controller{Projects: s.Projects, Since: s.since, Resync: s.Resync, Retention: s.Retention,
+		Store: s.store, GitHub: s.github, Jenkins: s.jenkins, Log: s.Log, Now: now, NewCalls: controller.Concurrent}
 	publisher := &publish.Publisher{Projects: s.Projects, Store: s.store, GitHub: s.github, Link: s.jenkins.Link, Log: s.Log, Now: now}
 	builds := &watch.Builds{Projects: s.Projects, Store: s.store, Jenkins: s.jenkins, Log: s.Log, Now: now}
 	resync := &watch.Resync{Projects: s.Projects, Since: s.since, Every: s.Resync, Store: s.store, GitHub: s.github}

@@ -131,10 +131,6 @@ func (d *decider) found(r *Run, b Build) {
 		// Most likely there was a push that we have yet to hear of.
 		d.s.Stale, d.s.Retry.At = true, d.now
 		r.conclude(Errored, "Jenkins built "+Short(b.Revision)+", not this commit", d.now)
-		if d.s.Subject.Branch != "" {
-			r.end() // the build is the later head's to adopt
-			return
-		}
 	}
 
 	deadline, limited := d.deadline(r)

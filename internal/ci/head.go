@@ -28,16 +28,15 @@ func (d *decider) lagging(f Facts) bool {
 
 // refreshFacts follows the subject's head, base and state, whoever had them read.
 func (d *decider) refreshFacts() {
-	hinted := d.s.Stale
 	if d.s.Stale && d.facts(&d.s.Retry) {
 		d.s.Stale, d.s.Retry = false, Retry{}
 	}
 	if result, ok := d.result(Action{Kind: ReadFacts}, time.Time{}); ok && result.Err == nil && !d.lagging(result.Facts) {
-		d.learn(result.Facts, hinted)
+		d.learn(result.Facts)
 	}
 }
 
-func (d *decider) learn(now Facts, hinted bool) {
+func (d *decider) learn(now Facts) {
 	was := d.s.Facts
 	now.Closed = now.Closed || d.s.Dropped
 	d.s.Facts = now
@@ -53,8 +52,9 @@ func (d *decider) learn(now Facts, hinted bool) {
 	case was.Closed && !now.Closed, was.Draft && !now.Draft:
 		d.s.BuildDue = true
 	}
-	// A comment on a pull request that was merged long ago is no news of a merge.
-	if now.Merged && !was.Merged && (was.Known() || hinted) && now.MergedAt.After(d.observed.Since.Add(-time.Second)) {
+	// A merge from before the first start, or one whose record was pruned, is no news.
+	recent := now.MergedAt.After(d.observed.Since.Add(-time.Second)) && d.now.Sub(now.MergedAt) < d.observed.Retention
+	if now.Merged && !was.Merged && (was.Known() || recent) {
 		d.merged()
 	}
 	if now.Closed {

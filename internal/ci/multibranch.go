@@ -79,6 +79,7 @@ func (d *decider) adopt(r *Run, v *matrix.Variant, survey Result) bool {
 		head := b.Parameters[config.ParamHeadSHA]
 		switch {
 		case b.Replay || b.Others || d.taken(r, b) || b.Finished && (!scanned || b.Number < r.FromBuild):
+		case b.Ours && b.Number != 0 && d.s.Subject.Branch != "": // an earlier head's, which is about to stop it
 		case !b.Carries(required) || head != "" && head != r.SHA:
 			// A job's first build is what declares its parameters.
 			wait = wait || !b.Finished && len(survey.Job.Parameters) == 0

@@ -26,9 +26,10 @@ func (h Hint) AboutGitHub() bool {
 
 // Observed is what the controller has learnt while working on a subject.
 type Observed struct {
-	Login  string        // ci-bot's own account, if known
-	Since  time.Time     // when ci-bot first served the repository
-	Resync time.Duration // how often to look for what webhooks missed
+	Login     string        // ci-bot's own account, if known
+	Since     time.Time     // when ci-bot first served the repository
+	Resync    time.Duration // how often to look for what webhooks missed
+	Retention time.Duration
 
 	hints   []Hint
 	results map[Key]Result

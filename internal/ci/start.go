@@ -24,6 +24,10 @@ func (d *decider) prepare(r *Run) {
 		r.fail("Not started, as "+r.Hold.Need+" has not passed", d.now)
 		return
 	}
+	if r.Multibranch && d.s.Facts.Overtaken && r.Unaccounted == 0 {
+		r.fail("Not built: the branch has moved on, and a multibranch job builds only its tip", d.now)
+		return
+	}
 	if r.Held() || !d.s.Cleared(d.project) || d.inTheWay(r) {
 		return
 	}

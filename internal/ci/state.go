@@ -80,6 +80,7 @@ type Facts struct {
 	Merged    bool      `json:"merged,omitempty"`
 	MergedBy  string    `json:"mergedBy,omitempty"`
 	MergedAt  time.Time `json:"mergedAt,omitzero"`
+	Overtaken bool      `json:"overtaken,omitempty"` // the branch has moved on
 	Conflict  bool      `json:"conflict,omitempty"`
 	CreatedAt time.Time `json:"createdAt,omitzero"`
 	UpdatedAt time.Time `json:"updatedAt,omitzero"`

@@ -30,14 +30,14 @@ type Store interface {
 
 // Controller drives the subjects of its projects.
 type Controller struct {
-	Projects matrix.Projects
-	Since    map[string]time.Time // when each repository was first served
-	Resync   time.Duration
-	Store    Store
-	GitHub   GitHub
-	Jenkins  Jenkins
-	Log      *slog.Logger
-	Now      func() time.Time
+	Projects          matrix.Projects
+	Since             map[string]time.Time // when each repository was first served
+	Resync, Retention time.Duration
+	Store             Store
+	GitHub            GitHub
+	Jenkins           Jenkins
+	Log               *slog.Logger
+	Now               func() time.Time
 	// NewCalls gives each turn its way to run calls: Concurrent, outside a simulation.
 	NewCalls func() Calls
 }
@@ -61,7 +61,7 @@ func (c *Controller) Drive(ctx context.Context, lease store.Lease) (again time.T
 		return c.Now().Add(elsewhere), nil
 	}
 	t := &turn{Controller: c, lease: lease, project: project, calls: c.NewCalls(), log: c.Log.With("subject", lease.Name)}
-	t.observed = ci.Observed{Login: c.GitHub.KnownLogin(), Since: c.Since[subject.Repository], Resync: c.Resync}
+	t.observed = ci.Observed{Login: c.GitHub.KnownLogin(), Since: c.Since[subject.Repository], Resync: c.Resync, Retention: c.Retention}
 	if t.state, err = c.Store.State(ctx, subject); err != nil {
 		return again, err
 	}

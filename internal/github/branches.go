@@ -24,7 +24,8 @@ func (c *Client) branchFacts(ctx context.Context, head ci.Subject) (ci.Facts, er
 	if err != nil && status(err) != http.StatusNotFound {
 		return ci.Facts{}, failure("read the branch", err)
 	}
-	facts := ci.Facts{SHA: head.SHA, Base: head.Branch, BaseSHA: head.SHA, Closed: Gone(head, ref.GetObject().GetSHA())}
+	tip := ref.GetObject().GetSHA()
+	facts := ci.Facts{SHA: head.SHA, Base: head.Branch, BaseSHA: head.SHA, Closed: Gone(head, tip), Overtaken: tip != head.SHA}
 	if group := queueGroup.FindStringSubmatch(head.Branch); group != nil {
 		facts.Base, facts.BaseSHA = group[1], group[2]
 	}

@@ -69,6 +69,7 @@ func (g *gitHub) ScarceUntil() time.Time                { return time.Time{} }
 func (g *gitHub) Facts(_ context.Context, subject ci.Subject) (ci.Facts, error) {
 	return read(g.world, func() (ci.Facts, error) {
 		pr := g.pr(subject)
+		pr.facts.Overtaken = subject.Branch != "" && pr != g.heads[len(g.heads)-1]
 		pr.read, pr.readAt = pr.facts, g.now
 		return pr.facts, nil
 	})

@@ -84,7 +84,7 @@ func newWorld(seed uint64) *world {
 	w.github, w.jenkins, w.db = newGitHub(w), newJenkins(w), newDatabase(w)
 
 	log, now := slog.New(slog.DiscardHandler), func() time.Time { return w.now }
-	drive := &controller.Controller{Projects: all, Since: map[string]time.Time{repository: w.now.Add(-time.Hour)}, Resync: time.Minute, Store: w.db, GitHub: w.github,
+	drive := &controller.Controller{Projects: all, Since: map[string]time.Time{repository: w.now.Add(-time.Hour)}, Resync: time.Minute, Retention: 24 * time.Hour, Store: w.db, GitHub: w.github,
 		Jenkins: w.jenkins, Log: log, Now: now, NewCalls: func() controller.Calls { return &calls{world: w} }}
 	publisher := &publish.Publisher{Projects: all, Store: w.db, GitHub: w.github, Log: log, Now: now,
 		Link: func(job string, number int) string { return fmt.Sprint(job, "/", number) }}
