@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"testing"
 
-	"ci-bot/internal/standin/github"
 	"ci-bot/internal/standin/jenkins"
 )
 
@@ -60,7 +59,7 @@ func TestTheMergeQueue(t *testing.T) {
 
 func TestCIAfterAMerge(t *testing.T) {
 	w := running(t, branches+"  jenkins: {path: ci/unit}\n  jobs: [{name: unit}, {name: later, needs: [unit]}]\n")
-	w.green(github.NewPR{}).say("committer", "@bot merge")
+	w.green().say("committer", "@bot merge")
 	merged := w.awaitBuilds(3)[2].Parameters["HEAD_SHA"]
 	equal(t, "commit", merged, w.github.Branch("master"))
 	w.finish("", "FAILURE")

@@ -12,9 +12,9 @@ import (
 const admins = "  access: {admins: {users: [admin]}}\n"
 
 // green is a pull request whose builds have all passed.
-func (w *world) green(pr github.NewPR) pull {
+func (w *world) green() pull {
 	w.t.Helper()
-	p := w.open(pr)
+	p := w.open(github.NewPR{})
 	p.passAll()
 	return p
 }
@@ -75,7 +75,7 @@ func TestWhatVoidsResults(t *testing.T) {
 
 func TestAnOldPassNoLongerCounts(t *testing.T) {
 	w := running(t, "  gate: {maxAge: 5s}\n"+oneJob)
-	pr := w.green(github.NewPR{})
+	pr := w.green()
 	pr.awaitStatus(gate, "pending", "Passed over 5s ago: unit. Comment: @bot run ci [failed]")
 	pr.awaitStatus("unit", "pending", "Passed over 5s ago")
 	pr.awaitSummary("Passed over 5s ago")
@@ -111,7 +111,7 @@ func TestOtherSystemsChecks(t *testing.T) {
 
 func TestTwoPRsThatShareAHead(t *testing.T) {
 	w := running(t, oneJob)
-	first := w.green(github.NewPR{})
+	first := w.green()
 	second := w.open(github.NewPR{SHA: first.sha(), Base: "v1"})
 	first.awaitStatus(gate, "pending", "#2: ")
 	first.awaitSummary("also the head of #2", "Not yet green for #2")
@@ -173,7 +173,7 @@ func TestAMultibranchBuildOfAnUnapprovedCommitIsStopped(t *testing.T) {
 
 func TestHolds(t *testing.T) {
 	w := running(t, oneJob)
-	pr := w.green(github.NewPR{})
+	pr := w.green()
 	pr.say("author", "@bot hold the docs are missing")
 	pr.awaitStatus(gate, "pending", "Held by author. Comment: @bot unhold")
 	pr.say("committer", "@bot hold")
@@ -216,7 +216,7 @@ func TestOverrides(t *testing.T) {
 
 func TestAReviewFoundLateOpensNothing(t *testing.T) {
 	w := running(t, oneJob)
-	pr := w.green(github.NewPR{})
+	pr := w.green()
 	w.bot.Load().end(syscall.SIGTERM)
 	awaitNextSecond(t)
 	id := w.github.Review(pr.number, "committer", "@bot merge")

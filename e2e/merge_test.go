@@ -87,7 +87,7 @@ func TestGitHubsRefusalsToMerge(t *testing.T) {
 	} {
 		t.Run(message, func(t *testing.T) {
 			w := running(t, oneJob)
-			pr := w.green(github.NewPR{})
+			pr := w.green()
 			w.github.RefuseMerge(pr.number, http.StatusMethodNotAllowed, message, 2)
 			pr.say("committer", "@bot merge")
 			if passing {
@@ -103,7 +103,7 @@ func TestGitHubsRefusalsToMerge(t *testing.T) {
 
 func TestAConflictIsExplained(t *testing.T) {
 	w := running(t, oneJob)
-	pr := w.green(github.NewPR{})
+	pr := w.green()
 	w.github.Conflict(pr.number)
 	pr.say("committer", "@bot merge")
 	contains(t, pr.awaitReply("notice/1"), "conflicts with the base branch")
@@ -111,7 +111,7 @@ func TestAConflictIsExplained(t *testing.T) {
 
 func TestAMergesAnswerIsLost(t *testing.T) {
 	w := running(t, oneJob)
-	pr := w.green(github.NewPR{})
+	pr := w.green()
 	w.toGitHub.breaks("PUT", "/merge", 1, losesAnswer)
 	pr.say("committer", "@bot merge")
 	pr.awaitMerged()
@@ -124,7 +124,7 @@ func TestAMergeAroundTheGateIsPointedOut(t *testing.T) {
 	w := newWorld(t, admins+twoJobs)
 	w.flags = []string{"--resync", "1s"}
 	w.start()
-	proper, around := w.green(github.NewPR{}), w.openPR()
+	proper, around := w.green(), w.openPR()
 	w.awaitBuilds(6)
 	w.finish("unit", "SUCCESS")
 	around.awaitStatus("unit", "success", "")

@@ -106,9 +106,9 @@ func (w *world) settle() {
 		w.run(40 * time.Second)
 	}
 	// What follows looks at one moment, which must not be that of an expiry.
-	for w.run(5 * time.Minute); slices.ContainsFunc(w.db.rows, func(r *row) bool { return r.Kind == store.Statuses }); {
+	for w.run(5 * time.Minute); slices.ContainsFunc(w.db.rows, func(r *row) bool { return r.Kind == store.Statuses || r.Kind == store.Posts }); {
 		if w.run(time.Minute); w.now.Sub(began) > time.Hour {
-			violate("statuses never go quiet")
+			violate("publishing never goes quiet")
 		}
 	}
 	for _, r := range w.db.rows {
