@@ -171,6 +171,17 @@ func TestAMultibranchBuildOfAnUnapprovedCommitIsStopped(t *testing.T) {
 	w.awaitBuilds(1)
 }
 
+func TestAScanBuildsNoUnapprovedCommit(t *testing.T) {
+	w := running(t, "  access: {forks: approve}\n"+multibranch)
+	w.jenkins.SetMultibranch("mb/unit", jenkins.Multibranch{})
+	outsiders := w.openPR()
+	outsiders.awaitStatus("unit", "pending", "approval")
+	w.open(github.NewPR{}).awaitStatus("unit", "pending", "Building")
+	equal(t, "job", w.awaitBuilds(1)[0].Job, "mb/unit/PR-2")
+	outsiders.say("committer", "@bot ok "+outsiders.sha())
+	outsiders.passAll()
+}
+
 func TestHolds(t *testing.T) {
 	w := running(t, oneJob)
 	pr := w.green()

@@ -61,6 +61,7 @@ func TestMergeReadsEverythingAgain(t *testing.T) {
 	for name, unseen := range map[string]func(pull){
 		"newer commit":          func(p pull) { p.github.Push(p.number) },
 		"base branch changed":   func(p pull) { p.github.Retarget(p.number, "v1") },
+		"was closed":            func(p pull) { p.github.Close(p.number) },
 		"no longer a committer": func(p pull) { p.github.SetPermission("committer", "read") },
 	} {
 		t.Run(name, func(t *testing.T) {

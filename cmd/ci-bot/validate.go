@@ -49,6 +49,10 @@ func warnings(p *matrix.Project) (all []string) {
 		all = append(all, "forks: approve has a gap with multibranch jobs: Jenkins picks the commit, so one that is pushed after the ok "+
 			"can start, and runs until ci-bot sees it and stops it. Parameterised jobs have no such gap")
 	}
+	grows := func(a config.Artifact) bool { return a.MaxGrowth.Text != "" }
+	if len(p.Branches) == 0 && slices.ContainsFunc(p.Jobs, func(job config.Job) bool { return slices.ContainsFunc(job.Artifacts, grows) }) {
+		all = append(all, "maxGrowth has nothing to compare with: list the base branches under branches")
+	}
 	warned := map[*config.Job]bool{}
 	for _, v := range p.Variants {
 		if v.Multibranch() && len(v.Required()) > 0 && !warned[v.Job] {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"ci-bot/internal/controller"
+	"ci-bot/internal/examine"
 	"ci-bot/internal/github"
 	"ci-bot/internal/jenkins"
 	"ci-bot/internal/matrix"
@@ -104,6 +105,8 @@ func (s *service) startLoops(ctx context.Context, loops *sync.WaitGroup) {
 	builds := &watch.Builds{Projects: s.Projects, Store: s.store, Jenkins: s.jenkins, Log: s.Log, Now: now}
 	resync := &watch.Resync{Projects: s.Projects, Since: s.since, Every: s.Resync, Store: s.store, GitHub: s.github}
 
+	examiner := examine.New(s.Projects, s.store, s.jenkins)
+
 	work := func(kind store.Kind, workers int, handle store.Handler) {
 		loops.Go(func() { s.store.Work(ctx, kind, workers, s.Log, handle) })
 	}
@@ -112,6 +115,8 @@ func (s *service) startLoops(ctx context.Context, loops *sync.WaitGroup) {
 	work(store.Drive, 256, drive.Drive)
 	work(store.Statuses, 10, publisher.Statuses)
 	work(store.Posts, 10, publisher.Posts)
+	work(store.Logs, 2, examiner.Examine)
+	work(store.Artifacts, 4, examiner.Examine)
 	work(store.Resync, 4, resync.Round)
 	work(store.Watch, 1, builds.Tick)
 	work(store.Prune, 1, s.prune)

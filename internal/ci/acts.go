@@ -93,10 +93,10 @@ func (d *decider) override(c *Comment, command commands.Command, answer *Answer)
 		return refusal
 	}
 	switch {
-	case len(targets) == 0 && len(answer.Unknown) > 0:
-		return ""
-	case reason == "":
+	case reason == "" && (answer.Unknown == nil || len(targets) > 0):
 		return NoReason
+	case len(targets) == 0:
+		return Needless
 	}
 	overrides := map[string]Act{}
 	maps.Copy(overrides, d.s.Overrides)
@@ -110,34 +110,27 @@ func (d *decider) override(c *Comment, command commands.Command, answer *Answer)
 
 // overrideTargets resolves the list, in which a required check may stand too.
 func (d *decider) overrideTargets(command commands.Command, answer *Answer) (targets []string, reason string) {
-	if !command.Bracketed {
-		// In "override edge all machines are down", the list is "edge".
-		if end := slices.IndexFunc(command.Words[min(1, len(command.Words)):], func(word string) bool {
-			return names.Fold(word) == "all" || names.Fold(word) == "failed"
-		}); end >= 0 {
-			command.Words = command.Words[:end+1]
-		}
-	}
-	variants := command
-	variants.Words = nil
+	listed := 0
 	for _, word := range command.Words {
-		i := slices.IndexFunc(d.project.Gate.Require, func(name string) bool { return names.Fold(name) == names.Fold(word) })
-		if i >= 0 && (command.Bracketed || variants.Words == nil) {
-			targets = append(targets, d.project.Gate.Require[i])
-		} else {
-			variants.Words = append(variants.Words, word)
+		check := slices.IndexFunc(d.project.Gate.Require, func(name string) bool { return names.Fold(name) == names.Fold(word) })
+		selection, _ := d.selection(commands.Command{Words: []string{word}, Bracketed: true})
+		unknown := check < 0 && selection.Unknown != nil
+		// In "override edge all machines are down", the list is "edge".
+		if !command.Bracketed && listed > 0 && (unknown || names.Fold(word) == "all" || names.Fold(word) == "failed") {
+			break
+		}
+		if unknown {
+			if answer.Unknown = append(answer.Unknown, selection.Unknown...); !command.Bracketed {
+				break
+			}
+		}
+		if listed++; check >= 0 {
+			targets = append(targets, d.project.Gate.Require[check])
+		}
+		for _, v := range selection.Variants {
+			targets = append(targets, v.Name)
 		}
 	}
-	checks := len(targets)
-	if checks > 0 && variants.Words == nil || len(command.Words) == 0 {
-		return targets, command.Reason(checks)
-	}
-	selection, _ := d.selection(variants)
-	for _, v := range selection.Variants {
-		targets = append(targets, v.Name)
-	}
-	if command.Bracketed || len(targets) == 0 {
-		answer.Unknown = selection.Unknown
-	}
-	return targets, command.Reason(checks + selection.Listed)
+	slices.Sort(targets)
+	return slices.Compact(targets), command.Reason(listed)
 }

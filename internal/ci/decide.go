@@ -26,6 +26,7 @@ func Decide(project *matrix.Project, state State, observed *Observed, now time.T
 	d.takeCalls()
 	d.refreshFacts()
 	d.followConfig()
+	d.takeReports()
 	d.startAutomatically()
 	d.obeyComments()
 	d.refreshChecks()
@@ -124,8 +125,8 @@ func (d *decider) takeHints() {
 			d.s.Checks.Next.At, d.s.Checks.Stale = time.Time{}, true
 		default:
 			// The watcher repeats itself, so a run that is backing off may ignore it.
-			if r := d.run(string(hint)); r != nil && r.InJenkins() && r.Next.Failures == 0 && r.Misses == 0 {
-				r.Next.At = d.now
+			if r := d.run(string(hint)); r != nil && (r.InJenkins() || r.Guards()) && r.Next.Failures == 0 && r.Misses == 0 {
+				r.Next.At, r.Intruded = d.now, r.Guards()
 			}
 		}
 	}

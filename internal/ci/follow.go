@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"ci-bot/internal/config"
 )
 
 const (
@@ -147,37 +145,6 @@ func (d *decider) found(r *Run, b Build) {
 	case r.Phase == Building && r.Multibranch && r.Revision == "":
 		d.pollSince(r, r.StartedAt)
 	}
-}
-
-func (d *decider) finish(r *Run, b Build) {
-	defer r.end()
-	// Jenkins's time counts, as ci-bot may have been stopped; but its clock may be ahead.
-	ended := b.StartedAt.Add(b.Duration)
-	if ended.After(d.now) {
-		ended = d.now
-	}
-	if r.SHA == d.s.Facts.SHA && r.Base == d.s.Facts.Base && (d.s.FirstEnded.IsZero() || ended.Before(d.s.FirstEnded)) {
-		d.s.FirstEnded = ended
-	}
-	if r.Outcome != "" {
-		return
-	}
-	v := d.project.Variant(r.Variant)
-	switch {
-	case r.Multibranch && b.Revision == "":
-		r.conclude(Errored, "Jenkins does not say which commit it built ("+b.Result+"); is there a merge conflict?", d.now)
-	case b.Result == "SUCCESS":
-		r.conclude(Passed, "", d.now)
-	case b.Result == "UNSTABLE" && v != nil && v.Job.Unstable == config.UnstablePass:
-		r.conclude(Passed, "Unstable, which this job allows", d.now)
-	case b.Result == "UNSTABLE":
-		r.conclude(Failed, "Unstable", d.now)
-	case b.Result == "FAILURE":
-		r.conclude(Failed, "", d.now)
-	default:
-		r.conclude(Errored, "Jenkins ended the build as "+b.Result, d.now)
-	}
-	r.Duration, r.EndedAt = b.Duration, ended
 }
 
 // deadline is when a build that is under way reaches its job's timeout.

@@ -50,6 +50,23 @@ func (d *decider) judgeAuthor() {
 	}
 }
 
+// expel stops a build that Jenkins started by itself, on a scan or an event, for
+// a commit that awaits approval. The watcher keeps telling of it until it is gone.
+func (d *decider) expel(r *Run) {
+	survey, ok := d.read(Action{Kind: SurveyJob, Job: r.Job}, r.Next.At)
+	if r.Intruded = !ok; !ok {
+		return
+	}
+	if b, found := d.unclaimed(r, survey.Builds); found {
+		stop := Action{Kind: Stop, Run: &Run{ID: r.ID, Job: r.Job, QueueID: b.QueueID, Number: b.Number}}
+		if b.Number != 0 {
+			stop.Signal = signals[r.Expelled%len(signals)]
+			r.Expelled++
+		}
+		d.do(stop)
+	}
+}
+
 // approve takes the head's full id and nothing less: a push can land between
 // the reading and the comment, and a short id can be forged.
 func (d *decider) approve(c *Comment, command commands.Command, answer *Answer) Refusal {

@@ -57,8 +57,10 @@ func (d *decider) learn(now Facts) {
 	if now.Merged && !was.Merged && (was.Known() || recent) {
 		d.merged()
 	}
-	if now.Closed {
+	if now.Merged {
 		d.s.Merge = MergeRequest{}
+	} else if now.Closed {
+		d.withdraw(d.s.Subject.WhyClosed())
 	}
 	for _, r := range d.s.Runs {
 		if now.Closed {

@@ -112,16 +112,26 @@ func (d *decider) outwaitScan(r *Run) {
 		return
 	}
 	survey, ok := d.read(Action{Kind: SurveyJob, Job: r.Job}, r.Next.At)
-	i := slices.IndexFunc(survey.Builds, func(b Build) bool { return !b.Finished && !b.Replay && !b.Others && !d.taken(r, b) })
+	b, found := d.unclaimed(r, survey.Builds)
 	switch {
 	case !ok:
 	case Is(survey.Err, Unknown), Is(survey.Err, NotDone):
 		d.trouble(r, survey.Err)
-	case i < 0:
+	case !found:
 		r.end()
 	default:
-		d.found(r, survey.Builds[i])
+		d.found(r, b)
 	}
+}
+
+// unclaimed finds a build under way that is neither a person's nor another run's.
+func (d *decider) unclaimed(r *Run, builds []Build) (Build, bool) {
+	for _, b := range builds {
+		if !b.Finished && !b.Replay && !b.Others && !d.taken(r, b) {
+			return b, true
+		}
+	}
+	return Build{}, false
 }
 
 // scanIsOver holds a run back while the scan that made its job may still

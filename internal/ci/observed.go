@@ -32,6 +32,7 @@ type Observed struct {
 	Retention time.Duration
 
 	hints   []Hint
+	reports []*Report
 	results map[Key]Result
 	busy    map[Key]bool
 }
@@ -56,7 +57,7 @@ func (o *Observed) Begin(actions []Action) {
 	if o.busy == nil {
 		o.busy, o.results = map[Key]bool{}, map[Key]Result{}
 	}
-	o.hints = nil
+	o.hints, o.reports = nil, nil
 	maps.DeleteFunc(o.results, func(key Key, _ Result) bool { return key.kind >= Start })
 	for _, action := range actions {
 		o.busy[action.Key()] = true

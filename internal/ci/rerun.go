@@ -14,7 +14,7 @@ import (
 func (d *decider) selection(command commands.Command) (selection matrix.Selection, unsure []*Run) {
 	selection = d.project.Select(command.Words, command.Bracketed, func(v *matrix.Variant) bool {
 		r := d.s.Current(v)
-		if r != nil && r.Outcome == "" && r.Phase != Waiting {
+		if r != nil && r.Outcome == "" && r.Phase != Waiting && r.Phase != Ended {
 			unsure = append(unsure, r)
 		}
 		return r != nil && r.Outcome != "" && (r.Outcome != Passed || d.s.Expired(d.project, r, d.now))
@@ -61,7 +61,7 @@ func (d *decider) rerun(c *Comment, command commands.Command, answer *Answer) {
 		case r == nil:
 			r = d.newRun(v)
 			r.By = c.Author
-		case r.Outcome != "" || r.Phase == Building:
+		case r.Outcome != "" || r.Phase == Building || r.Phase == Ended:
 			r = d.replace(r, c.Author)
 		case r.Phase != Waiting:
 			r.AskedAgain, item.Else = Request{By: c.Author, At: d.now}, KeptPlace
@@ -96,7 +96,7 @@ func (d *decider) reconsider(r *Run, asked Request, lookedAt time.Time) {
 	}
 	again := r.Outcome != "" && r.Outcome != Passed || !asked.IfFailed && r.Number != 0 && r.StartedAt.Before(asked.At)
 	if !again || d.project.Variant(r.Variant) == nil {
-		if !lookedAt.Before(asked.At) {
+		if !lookedAt.Before(asked.At) || r.Phase == Ended {
 			r.AskedAgain = Request{}
 		}
 		return

@@ -61,10 +61,13 @@ type Run struct {
 	// look settles whether that was so.
 	AskedAgain Request `json:"askedAgain,omitzero"`
 
-	Job         string    `json:"job"`
-	Multibranch bool      `json:"multibranch,omitempty"`
-	MayAdopt    bool      `json:"mayAdopt,omitempty"`
-	Scan        ScanState `json:"scan,omitzero"`
+	Job         string `json:"job"`
+	Multibranch bool   `json:"multibranch,omitempty"`
+	MayAdopt    bool   `json:"mayAdopt,omitempty"`
+	// Intruded says that its job has a build while its commit awaits approval.
+	Intruded bool      `json:"intruded,omitempty"`
+	Expelled int       `json:"expelled,omitempty"` // signals sent to such builds, which go round
+	Scan     ScanState `json:"scan,omitzero"`
 
 	// What was sent, saved before sending.
 	Parameters map[string]string `json:"parameters,omitempty"`
@@ -82,6 +85,13 @@ type Run struct {
 	StartedAt time.Time     `json:"startedAt,omitzero"`
 	EndedAt   time.Time     `json:"endedAt,omitzero"`
 	Duration  time.Duration `json:"duration,omitempty"`
+
+	// Examining is set until Report has come. With artifacts to check, a run has
+	// ended in Jenkins and still has no outcome.
+	Examining  Examination `json:"examining,omitempty"`
+	Report     *Report     `json:"report,omitempty"`
+	Retries    int         `json:"retries,omitempty"` // automatic ones that led to this run
+	RetriedFor string      `json:"retriedFor,omitempty"`
 
 	TimedOut    bool      `json:"timedOut,omitempty"`
 	Signals     int       `json:"signals,omitempty"` // how many of stop, term and kill were sent
@@ -115,6 +125,10 @@ func (r *Run) Unique() bool { return r.Parameters[config.ParamRun] != "" }
 
 // InJenkins reports whether the run has a build that the watcher should find.
 func (r *Run) InJenkins() bool { return r.Phase == Queued || r.Phase == Building }
+
+// Guards reports whether the run's job must have no build: it is the subject's
+// own, and the commit awaits approval.
+func (r *Run) Guards() bool { return r.Multibranch && r.Held() && r.Hold.Approval }
 
 // Disowns reports whether b is a second build of this run, started by a request
 // that reached Jenkins after it had been given up for lost.

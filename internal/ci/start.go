@@ -20,6 +20,9 @@ func (d *decider) prepare(r *Run) {
 	if r.Unaccounted == 0 && r.Scan.Since.IsZero() {
 		r.Hold = d.hold(r, v)
 	}
+	if r.Intruded = r.Intruded && r.Guards(); r.Intruded {
+		d.expel(r)
+	}
 	if r.Hold.Failed && d.s.Subject.Branch != "" { // where nobody can ask for a rerun
 		r.fail("Not started, as "+r.Hold.Need+" has not passed", d.now)
 		return
@@ -64,7 +67,7 @@ func (d *decider) hold(r *Run, v *matrix.Variant) (hold Hold) {
 			continue
 		}
 		// A need that is itself held by a failure will not end until someone acts.
-		failed := needed.Outcome != "" || needed.Hold.Failed
+		failed := needed.Outcome != "" && !d.mayRetry(needed) || needed.Hold.Failed
 		if failed && !r.Named {
 			return Hold{Need: need.Name, Failed: true}
 		}

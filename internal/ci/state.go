@@ -149,7 +149,7 @@ func (s *State) Current(v *matrix.Variant) *Run {
 // Finished reports whether nothing more is expected of the subject, so that its
 // retention has begun. An issue, which never has facts, always is.
 func (s *State) Finished() bool {
-	built := s.Subject.Branch != "" && !s.BuildDue && !slices.ContainsFunc(s.Runs, func(r *Run) bool { return r.Phase != Ended })
+	built := s.Subject.Branch != "" && !s.BuildDue && !slices.ContainsFunc(s.Runs, func(r *Run) bool { return r.Phase != Ended || r.Examining != "" && !r.Superseded })
 	return !s.Facts.Open() || built
 }
 

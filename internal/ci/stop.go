@@ -44,6 +44,7 @@ func (r *Run) grace() time.Duration {
 // stopped takes in the answer to a stop. Only a later look tells if it worked.
 func (d *decider) stopped(r *Run, result Result) {
 	switch {
+	case result.Action.Run.Phase == "": // not its own build: see expel
 	case Is(result.Err, Refused):
 		r.leave(Explain(result.Err).Reason)
 	case result.Err != nil && !Is(result.Err, Missing):

@@ -47,6 +47,7 @@ func (r *reader) check(p *Project) {
 
 	p.Merge.Method = cmp.Or(p.Merge.Method, "merge")
 	r.gate(p)
+	r.failures(&p.Failures)
 	for i, pattern := range p.Branches {
 		p.Branches[i] = strings.TrimPrefix(pattern, "refs/heads/")
 		if pattern == "" || !doublestar.ValidatePattern(pattern) {

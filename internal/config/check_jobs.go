@@ -53,6 +53,7 @@ func (r *reader) jobs(p *Project) {
 			return
 		}
 		r.destination(p, job)
+		r.artifacts(p, job)
 		if sound {
 			r.variants(p, job)
 		}
@@ -85,16 +86,21 @@ func (r *reader) matrix(p *Project, job *Job) (sound bool) {
 		if len(job.Exclude[i]) == 0 {
 			r.fault(at(&job.Exclude[i]), "an empty entry would exclude every variant")
 		}
-		for j := range job.Exclude[i] {
-			entry := &job.Exclude[i][j]
-			if _, ok := job.Matrix.Get(entry.Key); !ok {
-				r.fault(at(&entry.Key), "axis %q is not in this job's matrix%s", entry.Key, suggest(entry.Key, job.Matrix.Keys()))
-			} else if axis, ok := p.Axes.Get(entry.Key); ok {
-				r.axisValue(entry.Key, axis, &entry.Value)
-			}
-		}
+		r.combination(p, job, job.Exclude[i])
 	}
 	return sound && len(r.faults) == before
+}
+
+// combination checks that values name only axes of the job's matrix, and their values.
+func (r *reader) combination(p *Project, job *Job, values Map[string]) {
+	for i := range values {
+		entry := &values[i]
+		if _, ok := job.Matrix.Get(entry.Key); !ok {
+			r.fault(at(&entry.Key), "axis %q is not in this job's matrix%s", entry.Key, suggest(entry.Key, job.Matrix.Keys()))
+		} else if axis, ok := p.Axes.Get(entry.Key); ok {
+			r.axisValue(entry.Key, axis, &entry.Value)
+		}
+	}
 }
 
 func (r *reader) axisValue(name string, axis Map[AxisValue], value *string) {

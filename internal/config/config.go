@@ -37,6 +37,7 @@ type Spec struct {
 	Access       Access   `yaml:"access"`
 	Gate         Gate     `yaml:"gate"`
 	Merge        Merge    `yaml:"merge"`
+	Failures     Failures `yaml:"failures"`
 	Jenkins      Jenkins  `yaml:"jenkins"`
 	Flags        `yaml:",inline"`
 	Axes         Map[Map[AxisValue]] `yaml:"axes"`
@@ -107,16 +108,17 @@ type AxisValue struct {
 
 // Job is a named entry in a project's list.
 type Job struct {
-	Name     string        `yaml:"name"`
-	Labels   Map[string]   `yaml:"labels"`
-	Needs    []string      `yaml:"needs"`
-	Matrix   Map[[]string] `yaml:"matrix"`
-	Exclude  []Map[string] `yaml:"exclude"`
-	Jenkins  Jenkins       `yaml:"jenkins"`
-	Flags    `yaml:",inline"`
-	Timeout  time.Duration `yaml:"timeout"`
-	Unstable string        `yaml:"unstable" enum:"fail,pass"`
-	Optional bool          `yaml:"optional"`
+	Name      string        `yaml:"name"`
+	Labels    Map[string]   `yaml:"labels"`
+	Needs     []string      `yaml:"needs"`
+	Matrix    Map[[]string] `yaml:"matrix"`
+	Exclude   []Map[string] `yaml:"exclude"`
+	Jenkins   Jenkins       `yaml:"jenkins"`
+	Flags     `yaml:",inline"`
+	Timeout   time.Duration `yaml:"timeout"`
+	Unstable  string        `yaml:"unstable" enum:"fail,pass"`
+	Artifacts []Artifact    `yaml:"artifacts"`
+	Optional  bool          `yaml:"optional"`
 }
 
 // Map is a YAML mapping that keeps the order in which it was written.

@@ -23,7 +23,7 @@ func parse(text string) ([]*Project, error) { return Parse(File{"f", []byte(text
 
 func TestDefaults(t *testing.T) {
 	p := testenv.Must(parse(start + "  jobs: [{name: x}]"))(t)[0]
-	want := Spec{Repository: "a/b", Mentions: []string{"bot"}, Trigger: "auto", StatusPrefix: "ci/jenkins", Merge: Merge{"merge"},
+	want := Spec{Repository: "a/b", Mentions: []string{"bot"}, Trigger: "auto", StatusPrefix: "ci/jenkins", Merge: Merge{"merge"}, Failures: Failures{Excerpts: true},
 		Access: Access{Committers: Group{Permission: "write"}}, Jenkins: Jenkins{"ci/{job}"}, Jobs: []Job{{Name: "x", Jenkins: Jenkins{"ci/{job}"}}}}
 	if diff := cmp.Diff(want, p.Spec); diff != "" || p.Metadata.Name != "b" {
 		t.Error(p.Metadata, diff)
@@ -45,6 +45,14 @@ func TestValuesAreKeptAsTyped(t *testing.T) {
 	}}
 	if diff := cmp.Diff(want, job); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestSizes(t *testing.T) {
+	a := testenv.Must(parse(start + "  jobs: [{name: x, artifacts: [{path: a, maxSize: 300 mb, maxGrowth: 5 %}, {path: b, maxSize: 1.5KiB, maxGrowth: 2kB}]}]"))(t)[0].Jobs[0].Artifacts
+	got := fmt.Sprint(a[0].MaxSize, int64(a[1].MaxSize), a[0].MaxGrowth.Allows(100, 105), a[0].MaxGrowth.Allows(100, 106), a[1].MaxGrowth.Allows(1, 2001), a[1].MaxGrowth.Allows(1, 2002))
+	if want := "300 MB 1536 true false true false"; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 
@@ -72,33 +80,35 @@ func TestFaults(t *testing.T) {
 		"- a":              {"1:1: expected keys with values"},
 		"spec:\n\tx: 1":    {"2:1: not valid YAML"},
 		"kind: Pod\nspec:": {"1:7: expected Project", "2:6: spec.jobs needs", "2:6: spec.repository is required"},
-		"spec: {repository: a/b, jobs: [{name: x}]}":                                                       {"1:7: spec.jenkins.path is required"},
-		start + "  trigger: often\n  jobs: x":                                                              {"4:12: expected auto or manual", "5:9: expected a list"},
-		start + "  jobs: [{name: x}]\n  jobs: []":                                                          {`5:3: key "jobs" is already set on line 4`},
-		start + "  jobs: [{nam: x}]":                                                                       {"4:10: a job needs a name", `4:11: unknown key "nam"; try "name"`},
-		start + "  jobs: [{name: a-b}, {name: A_B}]":                                                       {`4:30: job "A_B" collides with "a-b"`},
-		start + "  jobs: [{name: All}, {name: a b}]":                                                       {`4:17: "All" is a word`, `4:30: job "a b": a name is`},
-		start + "  jobs: [{name: x, timeout: 8}]":                                                          {"4:29: expected a length of time"},
-		start + "  jobs: [{name: x, needs: [x, y]}]":                                                       {"4:28: needs form a cycle: x -> x", `4:31: unknown job "y"`},
-		start + "  jobs: [{name: x, cmake: {A: b c}}]":                                                     {"4:31: the value of A holds white space"},
-		start + "  jobs: [{name: x, cmake: {-DA: 1}}]":                                                     {`4:28: "-DA" is not a CMake variable`},
-		start + "  jobs: [{name: x, parameters: {A: {sha}, CI_BOT_RUN: 1}}]":                               {"4:36: expected a single value; put quotes", "4:43: ci-bot sets CI_BOT_RUN"},
-		start + "  jobs: [{name: x, parameters: {A: '{shaa}'}}]":                                           {`4:36: unknown placeholder {shaa}; try "sha"`},
-		start + "  jobs: [{name: x, cmake: {A: 1}, parameters: {CMAKE_ARGS: z}}]":                          {"4:48: CMAKE_ARGS would replace"},
-		start + "  jobs: [{name: x, jenkins: {path: 'https://h/job/x'}}]":                                  {"4:36: write the path as the job's full name"},
-		start + "  statusPrefix: ci-bot\n  jobs: [{name: Gate}]":                                           {"5:17: the status"},
-		start + "  access: {admins: {teams: [core]}}\n  jobs: [{name: x}]":                                 {"4:29: write the team"},
-		start + "  axes: {sha: {a: {}}, e: {}}\n  jobs: [{name: x}]":                                       {`4:10: axis "sha" has the name`, `4:27: axis "e" has no values`},
-		start + axes + "  jobs: [{name: x, matrix: {l: [a, a, c], m: [a]}}]":                               {`5:36: value "a" is listed twice`, `5:39: axis "l" has no value "c"`, `5:43: unknown axis "m"`},
-		start + axes + "  jobs: [{name: x, matrix: {l: [b]}}]":                                             {`5:28: job "x" has no variant`},
-		start + axes + "  jobs: [{name: x, matrix: {l: a}}]":                                               {"5:32: expected a list"},
-		start + axes + "  jobs: [{name: x, exclude: [{l: a}]}]":                                            {`5:31: axis "l" is not in this job's matrix`},
-		start + axes + "  jobs: [{name: x, jenkins: {path: 'p/{l}'}}]":                                     {`5:36: job "x" has no axis "l"`},
-		start + axes + "  jobs: [{name: x, matrix: {l: [a]}, jenkins: {path: 'p/{ref}'}}]":                 {`5:54: job "x" is multibranch`},
-		start + "  jobs: [{name: x}]\n---\n" + start + "  jobs: [{name: x}]":                               {"7:15: a/b already has a Project, at f:2:15"},
-		start + "  parameters: {HEAD_SHA: x}\n  jobs: [{name: x}]":                                         {"4:16: HEAD_SHA tells the job"},
-		start + "  jobs: [&x {name: x, jenkins: {path: 'p/{ref}'}}, {<<: *x, name: y}]":                    {`4:39: jobs "x" and "y" would share`},
-		start + "  branches: ['v[1']\n  gate: {require: [ci-bot/gate, CI/jenkins/x]}\n  jobs: [{name: x}]": {`4:14: "v[1" is neither`, "5:19: ci/jenkins/x is ci-bot's own", "5:20: the gate cannot"},
+		"spec: {repository: a/b, jobs: [{name: x}]}":                                                           {"1:7: spec.jenkins.path is required"},
+		start + "  trigger: often\n  jobs: x":                                                                  {"4:12: expected auto or manual", "5:9: expected a list"},
+		start + "  jobs: [{name: x}]\n  jobs: []":                                                              {`5:3: key "jobs" is already set on line 4`},
+		start + "  jobs: [{nam: x}]":                                                                           {"4:10: a job needs a name", `4:11: unknown key "nam"; try "name"`},
+		start + "  jobs: [{name: a-b}, {name: A_B}]":                                                           {`4:30: job "A_B" collides with "a-b"`},
+		start + "  jobs: [{name: All}, {name: a b}]":                                                           {`4:17: "All" is a word`, `4:30: job "a b": a name is`},
+		start + "  jobs: [{name: x, timeout: 8}]":                                                              {"4:29: expected a length of time"},
+		start + "  jobs: [{name: x, needs: [x, y]}]":                                                           {"4:28: needs form a cycle: x -> x", `4:31: unknown job "y"`},
+		start + "  jobs: [{name: x, cmake: {A: b c}}]":                                                         {"4:31: the value of A holds white space"},
+		start + "  jobs: [{name: x, cmake: {-DA: 1}}]":                                                         {`4:28: "-DA" is not a CMake variable`},
+		start + "  jobs: [{name: x, parameters: {A: {sha}, CI_BOT_RUN: 1}}]":                                   {"4:36: expected a single value; put quotes", "4:43: ci-bot sets CI_BOT_RUN"},
+		start + "  jobs: [{name: x, parameters: {A: '{shaa}'}}]":                                               {`4:36: unknown placeholder {shaa}; try "sha"`},
+		start + "  jobs: [{name: x, cmake: {A: 1}, parameters: {CMAKE_ARGS: z}}]":                              {"4:48: CMAKE_ARGS would replace"},
+		start + "  jobs: [{name: x, jenkins: {path: 'https://h/job/x'}}]":                                      {"4:36: write the path as the job's full name"},
+		start + "  statusPrefix: ci-bot\n  jobs: [{name: Gate}]":                                               {"5:17: the status"},
+		start + "  access: {admins: {teams: [core]}}\n  jobs: [{name: x}]":                                     {"4:29: write the team"},
+		start + "  axes: {sha: {a: {}}, e: {}}\n  jobs: [{name: x}]":                                           {`4:10: axis "sha" has the name`, `4:27: axis "e" has no values`},
+		start + axes + "  jobs: [{name: x, matrix: {l: [a, a, c], m: [a]}}]":                                   {`5:36: value "a" is listed twice`, `5:39: axis "l" has no value "c"`, `5:43: unknown axis "m"`},
+		start + axes + "  jobs: [{name: x, matrix: {l: [b]}}]":                                                 {`5:28: job "x" has no variant`},
+		start + axes + "  jobs: [{name: x, matrix: {l: a}}]":                                                   {"5:32: expected a list"},
+		start + axes + "  jobs: [{name: x, exclude: [{l: a}]}]":                                                {`5:31: axis "l" is not in this job's matrix`},
+		start + axes + "  jobs: [{name: x, jenkins: {path: 'p/{l}'}}]":                                         {`5:36: job "x" has no axis "l"`},
+		start + axes + "  jobs: [{name: x, matrix: {l: [a]}, jenkins: {path: 'p/{ref}'}}]":                     {`5:54: job "x" is multibranch`},
+		start + "  jobs: [{name: x}]\n---\n" + start + "  jobs: [{name: x}]":                                   {"7:15: a/b already has a Project, at f:2:15"},
+		start + "  parameters: {HEAD_SHA: x}\n  jobs: [{name: x}]":                                             {"4:16: HEAD_SHA tells the job"},
+		start + "  jobs: [&x {name: x, jenkins: {path: 'p/{ref}'}}, {<<: *x, name: y}]":                        {`4:39: jobs "x" and "y" would share`},
+		start + "  branches: ['v[1']\n  gate: {require: [ci-bot/gate, CI/jenkins/x]}\n  jobs: [{name: x}]":     {`4:14: "v[1" is neither`, "5:19: ci/jenkins/x is ci-bot's own", "5:20: the gate cannot"},
+		start + "  failures: {retries: 6, infrastructure: ['(', 'a*']}\n  jobs: [{name: x}]":                   {"4:23: retries is over", "4:43: not a regular", "4:48: this pattern matches"},
+		start + "  jobs: [{name: x, artifacts: [{path: ../a, maxSize: '1,5MB', maxGrowth: 5, when: {l: a}}]}]": {"4:39: an artifact needs", "4:54: expected a size", "4:74: expected a share", `4:84: axis "l"`},
 		"a: &a [*a]":                       {"1:1: with its aliases written out"},
 		aliasBomb():                        {"1:1: with its aliases written out, the file is over the limit of 100000"},
 		matrixOf(64, 2):                    {`5:28: with job "x" the project is over the limit of 1000 variants`},

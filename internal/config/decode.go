@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -24,7 +25,8 @@ func (r *reader) decode(n *yaml.Node, v reflect.Value, tag reflect.StructTag) {
 
 func (r *reader) fill(n *yaml.Node, v reflect.Value, tag reflect.StructTag) (problem string) {
 	_, isMap := v.Interface().(interface{ ordered() })
-	nested := v.Kind() == reflect.Struct || v.Kind() == reflect.Slice
+	_, isParsed := v.Addr().Interface().(parsed)
+	nested := !isParsed && (v.Kind() == reflect.Struct || v.Kind() == reflect.Slice)
 	switch {
 	case nested && isNull(n):
 	case !nested:
@@ -123,6 +125,11 @@ func (r *reader) merged(n *yaml.Node) (pairs []pair) {
 	return pairs
 }
 
+// parsed is a type that reads itself from a single value.
+type parsed interface {
+	parse(text string) (problem string)
+}
+
 func scalar(n *yaml.Node, v reflect.Value, tag reflect.StructTag) (problem string) {
 	if n.Kind == yaml.MappingNode && n.Style&yaml.FlowStyle != 0 {
 		return `expected a single value; put quotes round one that starts with a placeholder, as in "{sha}"`
@@ -135,6 +142,15 @@ func scalar(n *yaml.Node, v reflect.Value, tag reflect.StructTag) (problem strin
 		*target = n.Value
 		if words, ok := tag.Lookup("enum"); ok {
 			return oneOf(target, strings.Split(words, ","))
+		}
+	case parsed:
+		if problem := target.parse(n.Value); problem != "" {
+			return problem + ", but found " + describe(n)
+		}
+	case *int:
+		var err error
+		if *target, err = strconv.Atoi(n.Value); err != nil || *target < 0 {
+			return "expected a whole number, but found " + describe(n)
 		}
 	case *bool:
 		switch strings.ToLower(n.Value) {

@@ -42,13 +42,8 @@ type Controller struct {
 	NewCalls func() Calls
 }
 
-const (
-	// glance is how often a turn that waits for a slow call looks for new input.
-	glance = 250 * time.Millisecond
-	// elsewhere is how long work on an unknown repository is left for a replica
-	// that has a newer config.
-	elsewhere = time.Minute
-)
+// glance is how often a turn that waits for a slow call looks for new input.
+const glance = 250 * time.Millisecond
 
 // Drive is the handler of a Drive row. It returns once no call is under way.
 func (c *Controller) Drive(ctx context.Context, lease store.Lease) (again time.Time, err error) {
@@ -58,7 +53,7 @@ func (c *Controller) Drive(ctx context.Context, lease store.Lease) (again time.T
 	}
 	project := c.Projects[subject.Repository]
 	if project == nil {
-		return c.Now().Add(elsewhere), nil
+		return c.Now().Add(store.Elsewhere), nil
 	}
 	t := &turn{Controller: c, lease: lease, project: project, calls: c.NewCalls(), log: c.Log.With("subject", lease.Name)}
 	t.observed = ci.Observed{Login: c.GitHub.KnownLogin(), Since: c.Since[subject.Repository], Resync: c.Resync, Retention: c.Retention}
@@ -118,6 +113,7 @@ func (t *turn) takeInput(ctx context.Context) error {
 	}
 	t.state.Comments, t.hints = inbox.Comments, inbox.Hints
 	t.observed.Receive(hints, newComments)
+	t.observed.Take(inbox.Reports)
 	return nil
 }
 

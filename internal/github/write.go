@@ -36,8 +36,9 @@ func (c *Client) Edit(ctx context.Context, repository string, id int64, body str
 	return failure("edit a comment", err)
 }
 
-// FindComment returns the id of ci-bot's own comment that holds marker and was
-// written since a time, or 0. Anyone can type a marker, so the author counts too.
+// FindComment returns the id of ci-bot's own comment that ends in marker and was
+// written since a time, or 0. Anyone can type a marker, or put one in a log that
+// ci-bot quotes, so the author and the place count too.
 func (c *Client) FindComment(ctx context.Context, subject ci.Subject, marker string, since time.Time) (id int64, err error) {
 	login, err := c.Login(ctx)
 	if err != nil {
@@ -48,7 +49,7 @@ func (c *Client) FindComment(ctx context.Context, subject ci.Subject, marker str
 		comments, response, err := c.api.Issues.ListComments(ctx, owner, name, subject.Number,
 			&gh.IssueListCommentsOptions{Since: new(since.UTC()), ListOptions: page})
 		for _, comment := range comments {
-			if strings.EqualFold(comment.GetUser().GetLogin(), login) && strings.Contains(comment.GetBody(), marker) {
+			if strings.EqualFold(comment.GetUser().GetLogin(), login) && strings.HasSuffix(strings.TrimSpace(comment.GetBody()), marker) {
 				id = comment.GetID()
 			}
 		}

@@ -57,8 +57,7 @@ func TestAnswersRecordedFromRealServers(t *testing.T) {
 			var i item
 			return fmt.Sprint(c.get(ctx, "/", "", "", &i), i.ID, i.Executable.Number)
 		}, "<nil> 143 14"},
-		// No test report is read; taken for a build, one must not look finished.
-		"testreport-matrix.json": {build, `#0 q0 false "" cancelled=false ours=false <nil>`},
+		"testreport-matrix.json": {func(c *Client) string { return fmt.Sprint(c.FailedTests(ctx, "x", 1)) }, "[ember-cli-v3.18.0 torrent-stream-v1.2.0] <nil>"},
 	}
 	paths := testenv.Must(filepath.Glob(filepath.Join(testenv.Shared(t, "jenkins-responses"), "*.json")))(t)
 	if len(paths) != len(cases) {

@@ -83,11 +83,20 @@ func (c *Client) send(ctx context.Context, r request) (answer, error) {
 	if err != nil || a.status != http.StatusNotFound {
 		return a, err
 	}
-	queue, err := c.exchange(ctx, request{method: http.MethodGet, folder: "/queue/", leaf: "api/json", query: map[string]string{"tree": "items[id]{0,1}"}})
-	if err != nil || queue.status != http.StatusOK || r.folder == "/queue/" && r.method == http.MethodGet {
-		return a, &ci.Failure{Cause: ci.NotDone, Reason: "There is no Jenkins at ci-bot's Jenkins URL (404)", Err: err}
+	if r.folder == "/queue/" && r.method == http.MethodGet {
+		return a, errNoJenkins
 	}
-	return a, nil
+	return a, c.isThere(ctx)
+}
+
+var errNoJenkins = &ci.Failure{Cause: ci.NotDone, Reason: "There is no Jenkins at ci-bot's Jenkins URL (404)"}
+
+func (c *Client) isThere(ctx context.Context) error {
+	queue, err := c.exchange(ctx, request{method: http.MethodGet, folder: "/queue/", leaf: "api/json", query: map[string]string{"tree": "items[id]{0,1}"}})
+	if err != nil || queue.status != http.StatusOK {
+		return errNoJenkins
+	}
+	return nil
 }
 
 func (c *Client) exchange(ctx context.Context, r request) (answer, error) {

@@ -31,6 +31,8 @@ type Variant struct {
 	Needs []*Variant
 	// Definition changes whenever Jenkins would be asked for something else.
 	Definition string
+	// Artifacts holds the job's rules that are for this variant.
+	Artifacts []config.Artifact
 
 	// In these, the placeholders of the subject are still open.
 	path       string
@@ -115,6 +117,12 @@ func newVariant(p *config.Project, job *config.Job, values config.Map[string]) *
 		layers = append(layers, value.Flags)
 	}
 	v.path = config.Fill(job.Jenkins.Path, known)
+
+	for _, rule := range job.Artifacts {
+		if rule.Path = config.Fill(rule.Path, known); rule.Applies(values) {
+			v.Artifacts = append(v.Artifacts, rule)
+		}
+	}
 
 	own := map[string]string{}
 	for _, layer := range layers {

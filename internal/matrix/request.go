@@ -35,12 +35,16 @@ func (v *Variant) PathNeedsCommit() bool {
 	return strings.Contains(v.path, "{sha}") || strings.Contains(v.path, "{base")
 }
 
+// Fill gives the subject's placeholders in a template their values.
+func (t Target) Fill(template string) string {
+	return config.Fill(template, t.values(func(s string) string { return s }))
+}
+
 // Parameters is everything that ci-bot can tell the job, but for the run's id.
 func (v *Variant) Parameters(t Target) map[string]string {
-	values := t.values(func(s string) string { return s })
 	parameters := maps.Clone(v.parameters)
 	for name, template := range parameters {
-		parameters[name] = config.Fill(template, values)
+		parameters[name] = t.Fill(template)
 	}
 	return parameters
 }

@@ -18,7 +18,6 @@ type Selection struct {
 	// Named marks those asked for by name, not by "all", "failed", a pattern or a label.
 	Named   map[*Variant]bool
 	Unknown []Unknown
-	Listed  int // how many of the words were the list
 }
 
 // Unknown is a name that matches nothing.
@@ -41,7 +40,7 @@ func (p *Project) Select(words []string, bracketed bool, failed func(*Variant) b
 	seen := map[string]bool{}
 	for i, word := range words {
 		folded := names.Fold(word)
-		if s.Listed = i + 1; seen[folded] {
+		if seen[folded] {
 			continue
 		}
 		seen[folded] = true
@@ -64,7 +63,6 @@ func (p *Project) Select(words []string, bracketed bool, failed func(*Variant) b
 			s.Unknown = append(s.Unknown, unknown)
 		}
 		if !bracketed {
-			s.Listed = i
 			break
 		}
 	}

@@ -50,7 +50,7 @@ func (p *Publisher) Posts(ctx context.Context, lease store.Lease) (again time.Ti
 		if post.ID != 0 && post.ID == thread.Posts[store.Deleted].ID {
 			post.Digest = "" // the edit will tell for sure
 		}
-		later, err := t.summary(ctx, post, w.Summary(state, thread.Peers))
+		later, err := t.summary(ctx, post, w.Summary(state, thread.Peers, thread.Evidence))
 		again, failures = earliest(earliest(again, later), w.Expiry(thread.Peers)), append(failures, err)
 	}
 	return again, errors.Join(failures...)

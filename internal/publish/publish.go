@@ -47,16 +47,12 @@ type Publisher struct {
 	Now      func() time.Time
 }
 
-// elsewhere is how long work on an unknown repository is left for a replica
-// that has a newer config.
-const elsewhere = time.Minute
-
 // writer returns the repository's writer or, if nothing can be published for
 // now, when to try again.
 func (p *Publisher) writer(ctx context.Context, repository string) (w report.Writer, again time.Time, err error) {
 	w = report.Writer{Project: p.Projects[repository], Link: p.Link, Now: p.Now()}
 	if w.Project == nil {
-		return w, p.Now().Add(elsewhere), nil
+		return w, p.Now().Add(store.Elsewhere), nil
 	}
 	if until, err := p.Store.PausedUntil(ctx); err != nil || p.Now().Before(until) {
 		return w, until, err

@@ -43,12 +43,7 @@ func (w Writer) overrode(c *ci.Comment, a ci.Answer) (paragraphs []string) {
 	for _, item := range a.Items {
 		names = append(names, code(item.Variant))
 	}
-	switch {
-	case names != nil:
-		paragraphs = []string{code(c.Author) + " overrode " + few(names, listed) + " for commit " + ci.Short(a.Commit) + " only: " + prose(a.Detail)}
-	case a.Unknown == nil:
-		paragraphs = []string{"Nothing overridden: no variant has failed on this commit."}
-	}
+	paragraphs = []string{code(c.Author) + " overrode " + few(names, listed) + " for commit " + ci.Short(a.Commit) + " only: " + prose(a.Detail)}
 	if a.Unknown != nil {
 		paragraphs = append(paragraphs, w.unknown(a))
 	}
@@ -74,6 +69,10 @@ func (w Writer) gatingRefusal(a ci.Answer) string {
 		return "Nothing was done: " + code(a.Detail) + " after `merge` is not understood. Comment " + code(w.command("merge")) + " or " + code(w.command("merge cancel")) + "."
 	case a.Refusal == ci.TooLate:
 		return "Nothing was done: a later command, or a new base branch, came first. If you still mean it, comment again."
+	case a.Unknown != nil:
+		return w.unknown(a)
+	case a.Verb == commands.Override:
+		return "Nothing was overridden: no variant has failed on this commit."
 	case a.Verb == commands.Unhold && a.Detail != "":
 		return "You have no hold here." + stillHeld(a)
 	case a.Verb == commands.Unhold:

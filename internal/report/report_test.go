@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -31,7 +32,9 @@ func ended(w Writer, number int, outcome ci.Outcome, reason string) (ci.State, *
 	s := ci.State{Subject: ci.PR("a/b", number), Active: true, Facts: ci.Facts{SHA: "abc"}}
 	answer := ci.Answer{Verb: commands.Run, Unknown: []matrix.Unknown{{Name: reason}}}
 	for i, v := range w.Project.Variants {
-		s.Runs = append(s.Runs, &ci.Run{Variant: v.Name, Definition: v.Definition, SHA: "abc", Phase: ci.Ended, Outcome: outcome, Reason: reason, Job: "x", Number: 1})
+		s.Runs = append(s.Runs, &ci.Run{Variant: v.Name, Definition: v.Definition, SHA: "abc", Phase: ci.Ended, Outcome: outcome, Reason: reason, Job: "x", Number: 1,
+			Retries: 1, RetriedFor: reason, Report: &ci.Report{Excerpt: slices.Repeat([]string{fmt.Sprint(i), "```", "</details>", reason}, 7), Signature: fmt.Sprint(i), Infrastructure: reason,
+				Tests: []string{reason}, FailedTests: 2, Problems: []string{reason}, Sizes: []ci.Size{{Path: reason, Bytes: 2, Base: 1}}}})
 		answer.Items = append(answer.Items, ci.Item{Variant: v.Name, Fate: ci.NotStarted, Reason: fmt.Sprint(i, reason)})
 	}
 	return s, &ci.Comment{Answers: []ci.Answer{answer, {Verb: commands.Help}}}
@@ -46,7 +49,7 @@ func TestTextStaysText(t *testing.T) {
 	comment.Answers = append(comment.Answers, ci.Answer{Verb: commands.Override, Detail: hostile, Items: []ci.Item{{Variant: "job0"}}},
 		ci.Answer{Verb: commands.Merge, Refusal: ci.Unclear, Detail: hostile})
 	markdown := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
-	for _, body := range []string{w.Summary(state, nil), w.Reply(comment, state), notice(ci.Notice{Kind: ci.NotMerged, Reason: hostile})} {
+	for _, body := range []string{w.Summary(state, nil, nil), w.Reply(comment, state), notice(ci.Notice{Kind: ci.NotMerged, Reason: hostile})} {
 		var page strings.Builder
 		testenv.OK(t, markdown.Convert([]byte(body), &page))
 		for _, never := range []string{"<img", `href="b"`, "<strong>c", `href="https://evil`, "<!--"} {
@@ -69,18 +72,30 @@ func TestEverythingFitsGitHubsLimits(t *testing.T) {
 	w := writer(t, config.MaxVariants, strings.Repeat("n", 96))
 	state, comment := ended(w, 1, ci.Errored, strings.Repeat("<", 5000))
 	state.Runs[0].Outcome = ci.Passed
-	for _, body := range []string{w.Summary(state, nil), w.Reply(comment, state)} {
+	for _, body := range []string{w.Summary(state, nil, nil), w.Reply(comment, state)} {
 		if size := utf8.RuneCountInString(body); size > 65000 || !strings.Contains(body, "fit") {
 			t.Errorf("%d characters, ending in %q", size, body[len(body)-200:])
 		}
 	}
-	if strings.Contains(w.Summary(state, nil), "✅") {
+	if strings.Contains(w.Summary(state, nil, nil), "✅") {
 		t.Error("a pass took the room of a failure")
 	}
 	for _, status := range w.Statuses([]ci.State{state}, nil) {
 		if utf8.RuneCountInString(status.Description) > maxDescription {
 			t.Fatalf("too long: %q", status.Description)
 		}
+	}
+}
+
+func TestAHundredFailuresAreAllExplained(t *testing.T) {
+	w := writer(t, 100, "job")
+	state, _ := ended(w, 1, ci.Failed, "")
+	for i, r := range state.Runs {
+		r.Retries, r.Report = 0, &ci.Report{Signature: fmt.Sprint(i), Excerpt: slices.Repeat([]string{fmt.Sprint("error ", i, ": ", strings.Repeat("x", 300))}, 30)}
+	}
+	summary := w.Summary(state, nil, nil)
+	if len(summary) > 65000 || strings.Count(summary, "**Unknown") != 100 || !strings.Contains(summary, "error 99: x") {
+		t.Errorf("%d bytes, %d verdicts", len(summary), strings.Count(summary, "**Unknown"))
 	}
 }
 

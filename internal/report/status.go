@@ -113,6 +113,8 @@ func describe(r *ci.Run) (State, string) {
 	switch {
 	case r.Outcome == ci.Passed:
 		return Success, cmp.Or(r.Reason, "Passed"+took)
+	case r.Outcome == ci.Failed && r.Report != nil && len(r.Report.Problems) > 0:
+		return Failure, r.Reason
 	case r.Outcome == ci.Failed:
 		return Failure, cmp.Or(r.Reason, "Failed") + took
 	case r.Unstopped != "":
@@ -121,7 +123,7 @@ func describe(r *ci.Run) (State, string) {
 		return Error, r.Reason
 	case r.Held():
 		return Pending, held(r.Hold)
-	case r.Phase == ci.Building:
+	case r.Phase == ci.Building, r.Phase == ci.Ended: // other words while artifacts are checked would cost a write
 		return Pending, "Building"
 	case r.Reason != "":
 		return Pending, "Waiting: " + r.Reason

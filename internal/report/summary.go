@@ -11,16 +11,20 @@ import (
 	"ci-bot/internal/matrix"
 )
 
+// maxSummary is in bytes, of which GitHub's 65,536 characters are at least as many.
+const maxSummary = 64_000
+
 // Summary is the text of a pull request's one summary comment. Before there is
 // a run, it is the greeting. peers are all the subjects at its head.
-func (w Writer) Summary(s ci.State, peers []ci.State) string {
+func (w Writer) Summary(s ci.State, peers []ci.State, evidence map[string]ci.Evidence) string {
 	started := slices.ContainsFunc(w.Project.Variants, func(v *matrix.Variant) bool { state, _ := w.standing(s, v); return state != "" })
 	title, lines := w.headline(s, peers, started)
 	text := "### CI for " + ci.Short(s.Facts.SHA) + ": " + title + "\n\n" + strings.Join(lines, "\n") + "\n\n"
 	if !started {
 		return text + w.usage()
 	}
-	return text + w.table(s) + "\n<details><summary>Commands</summary>\n\n" + w.usage() + "\n\n</details>"
+	closing := w.table(s, evidence) + w.sizes(s) + "\n<details><summary>Commands</summary>\n\n" + w.usage() + "\n\n</details>"
+	return text + w.failures(s, evidence, maxSummary-len(text)-len(closing)) + closing
 }
 
 func (w Writer) headline(s ci.State, peers []ci.State, started bool) (title string, lines []string) {

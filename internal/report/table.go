@@ -10,18 +10,18 @@ import (
 	"ci-bot/internal/matrix"
 )
 
-// maxTable leaves room for the headline and the commands.
-const maxTable = 35_000
+// maxTable leaves room for the failures.
+const maxTable = 25_000
 
 // table has a row for each variant. If they do not all fit, those that passed go first.
-func (w Writer) table(s ci.State) string {
+func (w Writer) table(s ci.State, evidence map[string]ci.Evidence) string {
 	type row struct {
 		text  string
 		state State
 	}
 	rows, size := make([]row, len(w.Project.Variants)), 0
 	for i, v := range w.Project.Variants {
-		rows[i].text, rows[i].state = w.row(s, v)
+		rows[i].text, rows[i].state = w.row(s, v, evidence)
 		size += len(rows[i].text)
 	}
 	if size > maxTable {
@@ -39,7 +39,7 @@ func (w Writer) table(s ci.State) string {
 	return table.String()
 }
 
-func (w Writer) row(s ci.State, v *matrix.Variant) (string, State) {
+func (w Writer) row(s ci.State, v *matrix.Variant, evidence map[string]ci.Evidence) (string, State) {
 	label := code(v.Name)
 	if v.Job.Optional {
 		label += " (optional)"
@@ -50,9 +50,14 @@ func (w Writer) row(s ci.State, v *matrix.Variant) (string, State) {
 	}
 	r := cmp.Or(s.Current(v), &ci.Run{})
 	duration, build := "", ""
-	if r.Outcome != "" && r.Number != 0 {
+	if !r.EndedAt.IsZero() && r.Number != 0 {
 		duration = ci.Span(r.Duration)
 		text = strings.TrimSuffix(text, " in "+duration)
+	}
+	if r.Retries > 0 {
+		text += fmt.Sprintf(" (retry %d of %d)", r.Retries, max(w.Project.Failures.Retries, r.Retries))
+	} else if r.Outcome == ci.Passed && evidence[r.ID].Reversed {
+		text += " (flaky: it also failed on this commit)"
 	}
 	if r.Number != 0 {
 		build = fmt.Sprintf("[build %d](<%s>)", r.Number, w.link(r))

@@ -199,7 +199,7 @@ func (db *database) wakePublishers(subject ci.Subject, shas ...string) {
 
 func (db *database) Watched(context.Context) (watched []*store.Watched, _ error) {
 	for _, r := range db.runs {
-		if r.InJenkins() || r.Unaccounted > 0 && r.Unique() && db.now.Sub(r.SentAt) < time.Hour {
+		if r.InJenkins() || r.Guards() || r.Unaccounted > 0 && r.Unique() && db.now.Sub(r.SentAt) < time.Hour {
 			watched = append(watched, &store.Watched{Subject: r.subject.String(), Run: *r.Run})
 		}
 	}

@@ -25,6 +25,7 @@ func TestEachReleasedFormatOpensWhole(t *testing.T) {
 		keepsAll[ci.Run](t, s, "runs")
 		keepsAll[ci.Comment](t, s, "comments")
 		keepsAll[Written](t, s, "statuses")
+		keepsAll[ci.Report](t, s, "reports")
 		keepsAll[Post](t, s, "posts")
 		keepsAll[ci.Entry](t, s, "audit")
 	}

@@ -13,6 +13,7 @@ import (
 type Inbox struct {
 	Hints    []*Hint
 	Comments []*ci.Comment // not yet answered, oldest first
+	Reports  []*ci.Report
 }
 
 // Hint is a stored hint. It is deleted only if it has not been given again since it was read.
@@ -87,9 +88,14 @@ func (t *tx) dropHints(name string, used []*Hint) error {
 // Inbox reads a subject's inbox.
 func (s *Store) Inbox(ctx context.Context, subject ci.Subject) (inbox Inbox, err error) {
 	err = s.read(ctx, func(t *tx) error {
-		if inbox.Hints, err = t.hints(subject.String()); err == nil {
-			inbox.Comments, err = t.comments(subject, ci.Received, ci.Obeyed)
+		if inbox.Hints, err = t.hints(subject.String()); err != nil {
+			return err
 		}
+		if inbox.Comments, err = t.comments(subject, ci.Received, ci.Obeyed); err != nil {
+			return err
+		}
+		inbox.Reports, err = list(t, whole[ci.Report], `SELECT reports.data FROM runs JOIN reports ON reports.run = runs.id
+			WHERE runs.subject = $1 AND archived = FALSE AND examining <> '' ORDER BY serial`, subject.String())
 		return err
 	})
 	return inbox, err

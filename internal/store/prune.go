@@ -47,7 +47,7 @@ func (t *tx) pruneSubjects(closedBefore time.Time) ([]*string, error) {
 		return nil, err
 	}
 	for _, subject := range batch {
-		for _, table := range []string{"runs", "posts", "subjects"} {
+		for _, table := range []string{"runs", "reports", "posts", "subjects"} {
 			if err := t.do(`DELETE FROM `+table+` WHERE subject = $1`, *subject); err != nil {
 				return nil, err
 			}

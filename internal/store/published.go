@@ -73,8 +73,9 @@ type Post struct {
 // Thread is a subject's posts, with what they should follow from.
 type Thread struct {
 	State    ci.State
-	Peers    []ci.State    // all the subjects at its head
-	Answered []*ci.Comment // those whose replies are due
+	Peers    []ci.State             // all the subjects at its head
+	Evidence map[string]ci.Evidence // by run
+	Answered []*ci.Comment          // those whose replies are due
 	Posts    map[string]Post
 }
 
@@ -89,6 +90,9 @@ func (s *Store) Thread(ctx context.Context, subject ci.Subject) (thread Thread, 
 			if thread.Peers, err = t.statesAt(Commit{subject.Repository, facts.SHA}); err != nil {
 				return err
 			}
+		}
+		if thread.Evidence, err = t.evidence(thread.State); err != nil {
+			return err
 		}
 		if thread.Answered, err = t.comments(subject, ci.Answered, ci.Answered); err != nil {
 			return err

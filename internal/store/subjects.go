@@ -82,7 +82,7 @@ func (s *Store) Save(ctx context.Context, lease Lease, before, after ci.State, u
 			return err
 		}
 		for _, r := range runs {
-			if err := t.saveRun(key, r); err != nil {
+			if err := t.saveRun(after.Subject, r); err != nil {
 				return err
 			}
 		}
@@ -120,16 +120,28 @@ func (t *tx) saveSubject(state ci.State, finished bool) error {
 // out for a late build of it.
 const twinsFor = time.Hour
 
-func (t *tx) saveRun(subject string, r *ci.Run) error {
+func (t *tx) saveRun(subject ci.Subject, r *ci.Run) error {
 	var watchUntil sql.NullInt64
-	if r.InJenkins() {
+	if r.InJenkins() || r.Guards() {
 		watchUntil = sql.NullInt64{Int64: math.MaxInt64, Valid: true}
 	} else if r.Unaccounted > 0 && r.Unique() {
 		watchUntil = sql.NullInt64{Int64: r.SentAt.Add(twinsFor).UnixMilli(), Valid: true}
 	}
-	return t.do(`INSERT INTO runs (id, subject, serial, archived, asked_at, job, watch_until, data) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-		ON CONFLICT (id) DO UPDATE SET archived = excluded.archived, job = excluded.job, watch_until = excluded.watch_until, data = excluded.data`,
-		r.ID, subject, r.Serial, r.Archived, r.AskedAt.UnixMilli(), r.Job, watchUntil, document{r})
+	var result ci.Outcome
+	if r.Outcome == ci.Passed || r.Outcome == ci.Failed {
+		result = r.Outcome
+	}
+	if kind, wanted := examiners[r.Examining]; wanted {
+		if err := t.wake(kind, r.ID); err != nil {
+			return err
+		}
+	}
+	return t.do(`INSERT INTO runs (id, subject, serial, archived, asked_at, scope, variant, attempt, result, examining, job, watch_until, data)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+		ON CONFLICT (id) DO UPDATE SET archived = excluded.archived, attempt = excluded.attempt, result = excluded.result,
+			examining = excluded.examining, job = excluded.job, watch_until = excluded.watch_until, data = excluded.data`,
+		r.ID, subject.String(), r.Serial, r.Archived, r.AskedAt.UnixMilli(), scope(subject.Repository, subject.Branch), r.Variant, attempt(r),
+		string(result), string(r.Examining), r.Job, watchUntil, document{r})
 }
 
 // wakePublishers wakes whatever shows a subject, the summaries of those that
@@ -169,7 +181,8 @@ type Watched struct {
 
 func watched(w *Watched) []any { return []any{&w.Subject, document{&w.Run}} }
 
-// Watched lists the runs that are queued or building, and those that may yet get a second build.
+// Watched lists the runs that are queued or building, those that may yet get a
+// second build, and those whose job must have none.
 func (s *Store) Watched(ctx context.Context) (runs []*Watched, err error) {
 	err = s.read(ctx, func(t *tx) error {
 		runs, err = list(t, watched, `SELECT subject, data FROM runs WHERE watch_until > NOW`)

@@ -13,15 +13,17 @@ type Kind string
 
 // The kinds, with what their rows are named after.
 const (
-	Drive    Kind = "drive"    // a subject, whose runs are to be driven
-	Statuses Kind = "statuses" // a commit, whose statuses are to be published
-	Posts    Kind = "posts"    // a subject, whose comments are to be published
-	Resync   Kind = "resync"   // a repository
-	Watch    Kind = "watch"    // Jenkins: one row
-	Prune    Kind = "prune"    // one row
+	Drive     Kind = "drive"     // a subject, whose runs are to be driven
+	Statuses  Kind = "statuses"  // a commit, whose statuses are to be published
+	Posts     Kind = "posts"     // a subject, whose comments are to be published
+	Logs      Kind = "logs"      // a run, whose log is to be read
+	Artifacts Kind = "artifacts" // a run, whose artifacts are to be checked
+	Resync    Kind = "resync"    // a repository
+	Watch     Kind = "watch"     // Jenkins: one row
+	Prune     Kind = "prune"     // one row
 )
 
-var kinds = []Kind{Drive, Statuses, Posts, Resync, Watch, Prune}
+var kinds = []Kind{Drive, Statuses, Posts, Logs, Artifacts, Resync, Watch, Prune}
 
 // leaseFor is how long a silent worker keeps its row from other replicas.
 const leaseFor = 10 * time.Second
@@ -38,6 +40,13 @@ type Lease struct {
 	generation int64
 	failures   int
 }
+
+// Failures says how often in a row the row's work has failed.
+func (l Lease) Failures() int { return l.failures }
+
+// Elsewhere is how long work on a repository that is not in the config is left
+// for a replica that has a newer one.
+const Elsewhere = time.Minute
 
 // Wake makes a row due now, creating it if need be.
 func (s *Store) Wake(ctx context.Context, kind Kind, name string) error {

@@ -41,7 +41,8 @@ type Builds struct {
 	lastSight time.Time
 }
 
-// place is where a build is: in the queue, or on an executor.
+// place is where a build is: in the queue, or on an executor. With neither id
+// nor number, it stands for any of the job's that no person started.
 type place struct {
 	job     string
 	queueID int64
@@ -62,13 +63,14 @@ func (w *Builds) Tick(ctx context.Context, _ store.Lease) (again time.Time, err 
 	if err != nil || len(runs) == 0 {
 		return again, err
 	}
-	doubted := map[string]*ci.Run{}
+	doubted, guarding := map[string]*ci.Run{}, false
 	for _, watched := range runs {
+		guarding = guarding || watched.Run.Guards()
 		if watched.Run.Unaccounted > 0 {
 			doubted[watched.Run.ID] = &watched.Run
 		}
 	}
-	activity, err := w.Jenkins.Activity(ctx, len(doubted) > 0)
+	activity, err := w.Jenkins.Activity(ctx, len(doubted) > 0 || guarding)
 	if err != nil {
 		// The tick keeps its pace, so that the end of an outage is seen at once.
 		if ctx.Err() != nil || w.Now().Sub(w.lastSight) < blindFor {
@@ -80,6 +82,9 @@ func (w *Builds) Tick(ctx context.Context, _ store.Lease) (again time.Time, err 
 	present := map[place]ci.Build{}
 	for _, b := range activity {
 		present[placeOf(b.Job, b.QueueID, b.Number)] = b
+		if !b.Others && !b.Replay {
+			present[placeOf(b.Job, 0, 0)] = b
+		}
 		if r := doubted[b.Parameters[config.ParamRun]]; r != nil && r.Disowns(b) {
 			w.stopTwin(ctx, r, b)
 		}
@@ -94,7 +99,8 @@ func (w *Builds) hint(ctx context.Context, runs []*store.Watched, present map[pl
 		r := &watched.Run
 		// Parameters tell a run's item from another that got its queue id after a crash.
 		b, there := present[placeOf(r.Job, r.QueueID, r.Number)]
-		if !r.InJenkins() || there && (r.Number != 0 || b.Carries(r.Parameters)) {
+		gone := r.InJenkins() && (!there || r.Number == 0 && !b.Carries(r.Parameters))
+		if intruded := r.Guards() && there; !gone && !intruded {
 			continue
 		}
 		if moved[watched.Subject] == nil {

@@ -38,6 +38,7 @@ type run struct {
 	finished       bool
 	result         string // can be set before the end
 	signals        []string
+	output         Output
 }
 
 func (r *run) url() string { return r.job.url() + strconv.Itoa(r.number) + "/" }

@@ -47,6 +47,9 @@ func (r *run) console() string {
 	if r.revision != "" {
 		lines = append(lines, "Checking out Revision "+r.revision)
 	}
+	if r.output.Log != "" {
+		lines = append(lines, strings.TrimSuffix(r.output.Log, "\n"))
+	}
 	if r.finished {
 		lines = append(lines, "Finished: "+r.result)
 	}

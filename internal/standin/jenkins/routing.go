@@ -177,6 +177,10 @@ func (s *Server) routeBuild(c call, r *run, rest string) reply {
 		return buildPage(c, r)
 	case isAPI(rest, ""):
 		return s.export(c, view{s, c.root}.build(r))
+	case strings.HasPrefix(rest, "artifact/"):
+		return r.artifact(strings.TrimPrefix(rest, "artifact/"))
+	case isAPI(rest, "testReport/"):
+		return s.testReport(c, r)
 	case rest == "consoleText":
 		return plainText(r.console())
 	case rest == "logText/progressiveText":

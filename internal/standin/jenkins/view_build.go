@@ -6,21 +6,21 @@ import (
 )
 
 type buildJSON struct {
-	Class             string              `api:"_class"`
-	Actions           func() []actionJSON `api:"actions"`
-	Artifacts         []struct{}          `api:"artifacts"`
-	Building          bool                `api:"building"`
-	DisplayName       string              `api:"displayName"`
-	Duration          int64               `api:"duration"`
-	EstimatedDuration int64               `api:"estimatedDuration"`
-	FullDisplayName   string              `api:"fullDisplayName"`
-	ID                string              `api:"id"`
-	InProgress        bool                `api:"inProgress"`
-	Number            int                 `api:"number,2"`
-	QueueID           int64               `api:"queueId"`
-	Result            *string             `api:"result"`
-	Timestamp         int64               `api:"timestamp"`
-	URL               string              `api:"url,2"`
+	Class             string                `api:"_class"`
+	Actions           func() []actionJSON   `api:"actions"`
+	Artifacts         func() []artifactJSON `api:"artifacts"`
+	Building          bool                  `api:"building"`
+	DisplayName       string                `api:"displayName"`
+	Duration          int64                 `api:"duration"`
+	EstimatedDuration int64                 `api:"estimatedDuration"`
+	FullDisplayName   string                `api:"fullDisplayName"`
+	ID                string                `api:"id"`
+	InProgress        bool                  `api:"inProgress"`
+	Number            int                   `api:"number,2"`
+	QueueID           int64                 `api:"queueId"`
+	Result            *string               `api:"result"`
+	Timestamp         int64                 `api:"timestamp"`
+	URL               string                `api:"url,2"`
 }
 
 // The zero actionJSON is the {} that Jenkins writes for an action it cannot
@@ -59,6 +59,7 @@ func (v view) build(r *run) *buildJSON {
 	b := &buildJSON{
 		Class:             "org.jenkinsci.plugins.workflow.job.WorkflowRun",
 		Actions:           func() []actionJSON { return append(r.actions(r.job), actionJSON{}, actionJSON{}) },
+		Artifacts:         r.artifacts,
 		Building:          r.building(),
 		DisplayName:       "#" + strconv.Itoa(r.number),
 		EstimatedDuration: -1,

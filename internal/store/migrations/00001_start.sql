@@ -19,18 +19,39 @@ CREATE TABLE subjects (
 CREATE INDEX subjects_by_commit ON subjects (repository, sha);
 CREATE INDEX subjects_closed ON subjects (closed_at) WHERE closed_at IS NOT NULL;
 
+-- scope is "owner/name#" for a pull request, and "owner/name@branch" for a branch.
+-- attempt is equal for runs that should come to the same: one commit, base and definition.
+-- result is set only where a build passed or failed.
 CREATE TABLE runs (
     id          TEXT PRIMARY KEY,
     subject     TEXT NOT NULL,
     serial      BIGINT NOT NULL,
     archived    BOOLEAN NOT NULL,
     asked_at    BIGINT NOT NULL,
+    scope       TEXT NOT NULL,
+    variant     TEXT NOT NULL,
+    attempt     TEXT NOT NULL,
+    result      TEXT NOT NULL,
+    examining   TEXT NOT NULL,
     job         TEXT NOT NULL,
     watch_until BIGINT,
     data        TEXT NOT NULL
 );
 CREATE INDEX runs_by_subject ON runs (subject, archived, serial);
 CREATE INDEX runs_watched ON runs (watch_until, job) WHERE watch_until IS NOT NULL;
+CREATE INDEX runs_with_results ON runs (scope, variant, asked_at) WHERE result <> '';
+
+CREATE TABLE reports (
+    run        TEXT PRIMARY KEY,
+    subject    TEXT NOT NULL,
+    repository TEXT NOT NULL,
+    signature  TEXT NOT NULL,
+    sized      BOOLEAN NOT NULL,
+    made_at    BIGINT NOT NULL,
+    data       TEXT NOT NULL
+);
+CREATE INDEX reports_by_subject ON reports (subject);
+CREATE INDEX reports_by_signature ON reports (repository, signature, made_at) WHERE signature <> '';
 
 CREATE TABLE comments (
     subject TEXT NOT NULL,

@@ -1,0 +1,133 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"ci-bot/internal/ci"
+)
+
+var examiners = map[ci.Examination]Kind{ci.OfLog: Logs, ci.OfArtifacts: Artifacts}
+
+// scope groups the runs of all of a repository's pull requests, or of all heads of a branch.
+func scope(repository, branch string) string {
+	if branch == "" {
+		return repository + "#"
+	}
+	return repository + "@" + branch
+}
+
+func attempt(r *ci.Run) string { return r.SHA + " " + r.Base + " " + r.Definition }
+
+// Case is a run that awaits its report.
+type Case struct {
+	State ci.State // without its runs
+	Run   ci.Run
+	// Base holds the sizes from the base branch's latest build of the variant that has any.
+	Base []ci.Size
+}
+
+// Case reads a run for examining, or returns nil if that is done or not wanted.
+func (s *Store) Case(ctx context.Context, runID string) (c *Case, err error) {
+	err = s.read(ctx, func(t *tx) error {
+		var found Case
+		var key string
+		if err := t.row(`SELECT runs.subject, subjects.data, runs.data FROM runs JOIN subjects ON subjects.subject = runs.subject
+			WHERE id = $1 AND examining <> '' AND NOT EXISTS (SELECT 1 FROM reports WHERE run = $1)`, runID).
+			scanOptional(&key, document{&found.State}, document{&found.Run}); err != nil || key == "" {
+			return err
+		}
+		if found.State.Subject, err = ci.ParseSubject(key); err != nil {
+			return err
+		}
+		var base ci.Report
+		err := t.row(`SELECT reports.data FROM runs JOIN reports ON reports.run = runs.id
+			WHERE scope = $1 AND variant = $2 AND result <> '' AND sized ORDER BY asked_at DESC LIMIT 1`,
+			scope(found.State.Subject.Repository, found.Run.Base), found.Run.Variant).scanOptional(document{&base})
+		c, found.Base = &found, base.Sizes
+		return err
+	})
+	return c, err
+}
+
+// maxSightings bounds the evidence for one signature, and the summaries that a report wakes.
+const maxSightings = 30
+
+// SaveReport records a report, and wakes its subject and the summaries that it is evidence for.
+func (s *Store) SaveReport(ctx context.Context, subject ci.Subject, report ci.Report) error {
+	// Under no lease: a report is the same whoever makes it, and taking the
+	// run's row before the subject's could deadlock with the controller.
+	return s.write(ctx, func(t *tx) error {
+		if err := t.wake(Drive, subject.String()); err != nil {
+			return err
+		}
+		if err := t.do(`INSERT INTO reports (run, subject, repository, signature, sized, made_at, data) VALUES ($1, $2, $3, $4, $5, NOW, $6)
+			ON CONFLICT DO NOTHING`, report.Run, subject.String(), subject.Repository, report.Signature, len(report.Sizes) > 0, document{report}); err != nil {
+			return err
+		}
+		alike, err := list(t, single[string], `SELECT subject FROM reports
+			WHERE repository = $1 AND signature = $2 AND signature <> '' AND made_at > NOW - $3 ORDER BY made_at DESC LIMIT $4`,
+			subject.Repository, report.Signature, ci.EvidenceFor.Milliseconds(), maxSightings)
+		slices.SortFunc(alike, func(a, b *string) int { return strings.Compare(*a, *b) })
+		for i := 0; err == nil && i < len(alike); i++ {
+			err = t.wake(Posts, *alike[i])
+		}
+		return err
+	})
+}
+
+// evidence gathers what other runs say of each of a pull request's that has a result.
+func (t *tx) evidence(state ci.State) (map[string]ci.Evidence, error) {
+	type ending struct{ variant, attempt, result string }
+	endings, err := list(t, func(e *ending) []any { return []any{&e.variant, &e.attempt, &e.result} },
+		`SELECT DISTINCT variant, attempt, result FROM runs WHERE subject = $1 AND result <> ''`, state.Subject.String())
+	if err != nil {
+		return nil, err
+	}
+	came := map[ending]bool{}
+	for _, e := range endings {
+		came[*e] = true
+	}
+	all := map[string]ci.Evidence{}
+	for _, r := range state.Runs {
+		e := ci.Evidence{Reversed: came[ending{r.Variant, attempt(r), string(ci.Passed)}] && came[ending{r.Variant, attempt(r), string(ci.Failed)}]}
+		if r.Report != nil && r.Report.Signature != "" && !r.Superseded {
+			if err := t.compare(state.Subject, r, &e); err != nil {
+				return nil, err
+			}
+		}
+		all[r.ID] = e
+	}
+	return all, nil
+}
+
+func (t *tx) compare(subject ci.Subject, r *ci.Run, e *ci.Evidence) error {
+	since := r.EndedAt.Add(-ci.EvidenceFor).UnixMilli()
+	if err := t.row(`SELECT EXISTS (SELECT 1 FROM runs WHERE scope = $1 AND variant = $3 AND result <> '')
+		OR EXISTS (SELECT 1 FROM runs WHERE scope = $2 AND variant = $3 AND result <> '' AND asked_at > $4 AND subject <> $5)`,
+		scope(subject.Repository, r.Base), scope(subject.Repository, ""), r.Variant, since, subject.String()).Scan(&e.Compared); err != nil {
+		return err
+	}
+	type sighting struct {
+		ci.Sighting
+		key, attempt string
+	}
+	// The base branch's runs first, however old, so that the limit cannot crowd them out.
+	sightings, err := list(t, func(s *sighting) []any { return []any{&s.key, &s.attempt, &s.Reversed, &s.Latest} },
+		`SELECT r.subject, r.attempt,
+			EXISTS (SELECT 1 FROM runs p WHERE p.subject = r.subject AND p.variant = r.variant AND p.attempt = r.attempt AND p.result = $7),
+			r.scope = $5 AND NOT EXISTS (SELECT 1 FROM runs l WHERE l.scope = r.scope AND l.variant = r.variant AND l.result <> '' AND l.asked_at > r.asked_at)
+		FROM reports JOIN runs r ON r.id = reports.run
+		WHERE repository = $1 AND signature = $2 AND signature <> '' AND (made_at > $3 OR r.scope = $5) AND r.subject <> $4
+		ORDER BY 4 DESC, r.scope = $5, made_at LIMIT $6`,
+		subject.Repository, r.Report.Signature, since, subject.String(), scope(subject.Repository, r.Base), maxSightings, string(ci.Passed))
+	for _, s := range sightings {
+		if s.Subject, err = ci.ParseSubject(s.key); err != nil {
+			break
+		}
+		s.SHA, _, _ = strings.Cut(s.attempt, " ")
+		e.Elsewhere = append(e.Elsewhere, s.Sighting)
+	}
+	return err
+}
