@@ -1,0 +1,93 @@
+package artifact
+
+import (
+	"strings"
+
+	"github.com/ianlancetaylor/demangle"
+)
+
+// A longer name than MaxMangled is given by its leading scopes alone, and a
+// demangled one is cut at MaxDemangled. Neither is an error.
+const (
+	MaxMangled   = 2048
+	MaxDemangled = 1 << maxDemangledBits
+
+	maxDemangledBits = 14
+)
+
+// name is a symbol in the forms that a rule may use for it.
+type name struct {
+	entry
+	demangled string // void mxnet::op::Run<int>(int)
+	signature string // mxnet::op::Run<int>(int)
+	qualified string // mxnet::op::Run<int>
+	special   bool   // such as "vtable for" what the last two name
+}
+
+// demangler keeps the output of a whole file in proportion to its input: a name
+// can double in length with every few bytes.
+type demangler struct{ left int }
+
+func newDemangler() *demangler { return &demangler{left: 1 << 20} }
+
+func (d *demangler) name(e entry) name {
+	n := name{entry: e, demangled: e.plain, signature: e.plain, qualified: e.plain}
+	if strings.HasPrefix(e.plain, "_Z") && len(e.plain) <= MaxMangled {
+		if d.left += 16 * len(e.plain); d.left > 0 && d.demangle(&n) {
+			return n
+		}
+	}
+	if names, whole := scopes(e.plain); len(names) > 0 {
+		if !whole || e.plain[0] != '?' {
+			names = append(names, "...")
+		}
+		n.qualified = strings.Join(names, "::")
+		n.demangled, n.signature = n.qualified, n.qualified
+	}
+	return n
+}
+
+func (d *demangler) demangle(n *name) (ok bool) {
+	defer func() { ok = recover() == nil && ok }()
+	tree, err := demangle.ToAST(n.plain)
+	if err != nil {
+		return false
+	}
+	limit := demangle.MaxLength(maxDemangledBits)
+	subject, special := subjectOf(tree)
+	full, qualified := demangle.ASTToString(tree, limit), demangle.ASTToString(subject, limit)
+	d.left -= len(full)
+	n.demangled, n.signature, n.qualified, n.special = full, qualified, qualified, special
+	at := strings.Index(full, qualified+"(")
+	if at < 0 && strings.HasSuffix(full, qualified) {
+		at = len(full) - len(qualified)
+	}
+	if at >= 0 {
+		n.signature, n.qualified = full[at:], full[at:at+len(qualified)]
+	}
+	return true
+}
+
+// subjectOf finds what a symbol is about, under its types and any "vtable for".
+func subjectOf(tree demangle.AST) (subject demangle.AST, special bool) {
+	for {
+		switch node := tree.(type) {
+		case *demangle.Clone:
+			tree = node.Base
+		case *demangle.EnableIf:
+			tree = node.Type
+		case *demangle.Constraint:
+			tree = node.Name
+		case *demangle.Typed:
+			tree = node.Name
+		case *demangle.MethodWithQualifiers:
+			tree = node.Method
+		case *demangle.Special:
+			tree, special = node.Val, true
+		case *demangle.Special2:
+			tree, special = node.Val2, true
+		default:
+			return tree, special
+		}
+	}
+}
