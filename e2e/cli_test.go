@@ -125,7 +125,8 @@ func TestDemoOnce(t *testing.T) {
 	t.Parallel()
 	out, errs, code := invocation{dir: t.TempDir()}.run(t, "demo", "--once")
 	equal(t, "exit code; "+errs, code, 0)
-	contains(t, out, "builds are simulated", "To start CI", "unix-gpu/static: Failed", "[success] ci-bot/gate", "may build", "ci-bot merges #2")
+	contains(t, out, "builds are simulated", "To start CI", "unix-gpu/static: Failed", "[success] ci-bot/gate", "may build", "ci-bot merges #2",
+		"cuda.h", "DnsCsrCsrOp", "MXGetLastError", "18 MB to 31 MB")
 }
 
 func TestDemoPage(t *testing.T) {

@@ -135,7 +135,7 @@ func (r *Run) Guards() bool { return r.Multibranch && r.Held() && r.Hold.Approva
 func (r *Run) Disowns(b Build) bool {
 	settled := r.Phase != Waiting && r.Phase != Sending
 	return settled && r.Unaccounted > 0 && b.Parameters[config.ParamRun] == r.ID &&
-		b.Ours && !b.Replay && b.QueueID != r.QueueID
+		b.Ours && !b.Replay && (b.QueueID != r.QueueID || r.Number != 0 && b.Number != r.Number)
 }
 
 // SharesWith reports whether another run under way follows the same build.

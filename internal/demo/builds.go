@@ -2,17 +2,84 @@ package demo
 
 import (
 	"context"
+	"strconv"
+	"sync"
 	"time"
 
 	"ci-bot/internal/config"
+	"ci-bot/internal/standin/jenkins"
+	"ci-bot/internal/standin/library"
 )
 
 // flaky is the variant whose first build of each commit fails, on the first pull request.
 const flaky = "unix-gpu/static"
 
-// simulateBuilds ends each build after one to three times buildTime.
+const (
+	sharedLibrary = "build/libmxnet.so"
+	macLibrary    = "build/macos/libmxnet.dylib"
+	entryPoint    = "MXGetLastError"
+)
+
+// adapt turns on what the shipped config leaves to its comments.
+func adapt(p *config.Project) {
+	p.Access.Forks, p.Branches = config.ForksApprove, []string{"master"}
+	shared := config.Map[string]{{Key: "linkage", Value: "shared"}}
+	rules := map[string]config.Artifact{
+		"edge":          {Path: sharedLibrary, MaxGrowth: config.Growth{Text: "5%", Percent: 5}},
+		"miscellaneous": {When: shared, Path: macLibrary, Exports: []string{entryPoint}},
+	}
+	for i := range p.Jobs {
+		if rule, ok := rules[p.Jobs[i].Name]; ok {
+			p.Jobs[i].Artifacts = []config.Artifact{rule}
+		}
+	}
+}
+
+const (
+	flakyLog = `[2026-03-02T10:41:07.114Z] tests/python/gpu/test_operator_gpu.py::test_batchnorm_training FAILED [ 61%]
+[2026-03-02T10:52:40.020Z] E   AssertionError: Error 1.0412 exceeds tolerance rtol=1e-03
+[2026-03-02T10:52:41.871Z] ERROR: script returned exit code 1`
+	cudaLog = `[2026-03-02T09:12:01.402Z] [212/1408] Building CXX object CMakeFiles/mxnet.dir/src/common/cuda/rtc.cc.o
+[2026-03-02T09:12:01.655Z] /work/mxnet/src/common/cuda/rtc.cc:24:10: fatal error: cuda.h: No such file or directory
+[2026-03-02T09:12:01.655Z]    24 | #include <cuda.h>
+[2026-03-02T09:12:01.655Z]       |          ^~~~~~~~
+[2026-03-02T09:12:01.655Z] compilation terminated.
+[2026-03-02T09:12:09.310Z] ninja: build stopped: subcommand failed.
+[2026-03-02T09:12:09.902Z] ERROR: script returned exit code 1`
+	loaderLog = `[2026-03-02T09:58:30.118Z] + python3 -c 'import mxnet'
+[2026-03-02T09:58:31.006Z] OSError: build/libmxnet.so: undefined symbol: _ZN5mxnet2op16ElemwiseBinaryOp11DnsCsrCsrOpERKNS_7NDArrayE
+[2026-03-02T09:58:31.240Z] ERROR: script returned exit code 1`
+)
+
+// padding stands in for libraries of which only the size matters.
+var padding = sync.OnceValue(func() []byte { return make([]byte, 32e6) })
+
+// script says how a build ends.
+func script(pr int, variant string, firstTry bool) (result string, output jenkins.Output) {
+	size, exported, hidden := int(18e6), []string{entryPoint}, []string(nil)
+	switch troubled := pr == troubledNumber; {
+	case pr == ownNumber && variant == flaky && firstTry:
+		return "FAILURE", jenkins.Output{Log: flakyLog, Tests: map[string]string{"test_batchnorm_training": "FAILED"}}
+	case pr >= troubledNumber && (variant == "centos-gpu/shared" || variant == "centos-gpu/static"):
+		return "FAILURE", jenkins.Output{Log: cudaLog}
+	case troubled && variant == "unix-cpu/shared":
+		return "FAILURE", jenkins.Output{Log: loaderLog}
+	case troubled && variant == "miscellaneous/shared":
+		exported, hidden = []string{"MXGetVersion"}, exported
+	case troubled && variant == "edge/static":
+		size = 31e6
+	case variant == "edge/shared":
+		size = 12e6
+	}
+	return "SUCCESS", jenkins.Output{Artifacts: map[string][]byte{
+		sharedLibrary: padding()[:size], macLibrary: library.MachO(50_000, exported, hidden, nil),
+	}}
+}
+
+// simulateBuilds ends each build of a pull request after one to three times
+// buildTime, and one of a branch at once.
 func (p *playground) simulateBuilds(ctx context.Context, buildTime time.Duration) {
-	failed := map[string]bool{} // by commit
+	tried := map[[2]string]bool{}
 	ticks := time.NewTicker(50 * time.Millisecond)
 	defer ticks.Stop()
 	for {
@@ -22,13 +89,15 @@ func (p *playground) simulateBuilds(ctx context.Context, buildTime time.Duration
 		case <-ticks.C:
 		}
 		for _, b := range p.jenkins.Builds() {
-			if b.Result != "" || time.Since(b.Started) < buildTime+buildTime*time.Duration(b.QueueID%9)/4 {
+			pr, _ := strconv.Atoi(b.Parameters[config.ParamPR]) // 0 for a branch
+			if b.Result != "" || pr != 0 && time.Since(b.Started) < buildTime+buildTime*time.Duration(b.QueueID%9)/4 {
 				continue
 			}
-			result, commit := "SUCCESS", b.Parameters[config.ParamHeadSHA]
-			if b.Parameters[config.ParamVariant] == flaky && b.Parameters[config.ParamPR] == "1" && !failed[commit] {
-				result, failed[commit] = "FAILURE", true
-			}
+			variant := b.Parameters[config.ParamVariant]
+			attempt := [2]string{variant, b.Parameters[config.ParamHeadSHA]}
+			result, output := script(pr, variant, !tried[attempt])
+			tried[attempt] = true
+			p.jenkins.SetOutput(b.Job, b.Number, output)
 			p.jenkins.Finish(b.Job, b.Number, result)
 		}
 	}

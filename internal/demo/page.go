@@ -34,13 +34,16 @@ var (
 	untrusted = goldmark.New(goldmark.WithExtensions(extension.Table), goldmark.WithRendererOptions(html.WithHardWraps()))
 )
 
-// Serve shows two pull requests to play with at address, until ctx is done.
+// Serve shows three pull requests to play with at address, until ctx is done.
 func Serve(ctx context.Context, address string, out io.Writer, log *slog.Logger) error {
 	return play(ctx, log, 3*time.Second, func(ctx context.Context, p *playground) error {
 		pages := http.NewServeMux()
 		pages.Handle("GET /page/", http.FileServerFS(files))
-		for i, pr := range []github.NewPR{ownPR, forkPR} {
-			page := &page{playground: p, pr: p.github.OpenPR(pr), people: append([]string{pr.Author}, others...), path: []string{"/", "/fork/"}[i]}
+		p.github.OpenPR(ownPR)
+		p.github.OpenPR(forkPR)
+		p.openTroubled()
+		for number, path := range map[int]string{ownNumber: "/", forkNumber: "/fork/", troubledNumber: "/failures/"} {
+			page := &page{playground: p, pr: number, people: append([]string{p.github.PR(number).Author}, others...), path: path}
 			page.register(pages)
 		}
 		url, err := p.host(ctx, address, http.NewCrossOriginProtection().Handler(http.MaxBytesHandler(pages, 1<<20)))

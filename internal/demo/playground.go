@@ -1,5 +1,5 @@
 // Package demo runs the real service between the stand-ins for GitHub and
-// Jenkins, on the shipped config with "forks: approve". Its builds are simulated.
+// Jenkins, on the shipped config with a few more of its keys set. Its builds are simulated.
 package demo
 
 import (
@@ -23,16 +23,6 @@ import (
 	"ci-bot/internal/standin/jenkins"
 )
 
-// The people of the demo, and ci-bot's own account.
-const (
-	author    = "author"
-	committer = "committer"
-	admin     = "ci-admin"
-	stranger  = "stranger"
-	outsider  = "outsider"
-	bot       = "ci-bot"
-)
-
 // playground is the service with its two stand-ins, all on loopback.
 type playground struct {
 	project *matrix.Project
@@ -48,7 +38,7 @@ func play(ctx context.Context, log *slog.Logger, buildTime time.Duration, scene 
 	if err != nil {
 		return err
 	}
-	projects[0].Access.Forks = config.ForksApprove // to show an approval
+	adapt(projects[0])
 	folder, err := os.MkdirTemp("", "ci-bot-demo-")
 	if err != nil {
 		return err
@@ -69,7 +59,9 @@ func play(ctx context.Context, log *slog.Logger, buildTime time.Duration, scene 
 	outside, closeOutside := context.WithCancel(context.WithoutCancel(ctx))
 	if err = p.start(ctx, outside, closeOutside, settings); err == nil {
 		p.group.Go(func() error { p.simulateBuilds(ctx, buildTime); return nil })
-		err = scene(ctx, p)
+		if err = p.buildMaster(ctx); err == nil {
+			err = scene(ctx, p)
+		}
 	} else {
 		closeOutside()
 	}
@@ -87,11 +79,6 @@ func (p *playground) populate(s app.Settings) {
 		})
 	}
 }
-
-var (
-	ownPR  = github.NewPR{Author: author, Title: "Add a fused attention operator"}
-	forkPR = github.NewPR{Author: outsider, Title: "Speed up the CSV reader", Fork: true}
-)
 
 const anyPort = "127.0.0.1:0"
 

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -46,13 +48,13 @@ func (s *story) tell(ctx context.Context) {
 	s.comment(ctx, author, "@bot run ci [all]", "successfully triggered")
 	s.status(ctx, s.project.Variant(flaky).Status, report.Failure, "")
 	s.status(ctx, config.GateStatus, report.Failure, "")
+	s.await(ctx, "the other builds", func() bool { return strings.Count(s.summary(), "✅") == len(s.project.Variants)-1 })
+	s.say("\n== The greeting has become the summary")
+	s.show(ctx, "Only in this variant")
 
 	s.comment(ctx, author, "@bot run ci [failed]", "successfully triggered : ["+flaky+"]")
 	s.status(ctx, s.project.Variant(flaky).Status, report.Success, "")
 	s.status(ctx, config.GateStatus, report.Success, "")
-	s.await(ctx, "the summary to say so", func() bool { return strings.Contains(s.summary(), "the gate is open") })
-	s.say("\n== The greeting has become the summary")
-	s.quote(strings.Split(s.summary(), "<details>")[0])
 
 	s.open(forkPR, "from a fork, which this demo builds only on a committer's word")
 	sha := s.github.PR(s.pr).SHA
@@ -65,11 +67,21 @@ func (s *story) tell(ctx context.Context) {
 	s.await(ctx, "the merge", func() bool { return s.github.PR(s.pr).Merged })
 	s.say("\n== ci-bot merges #%d", s.pr)
 
-	builds, want := len(s.jenkins.Builds()), 2*len(s.project.Variants)+1
-	if s.err == nil && builds != want {
+	s.openTroubled()
+	s.pr = troubledNumber
+	s.say("\n== On #%d, %s comments: %s", s.pr, author, troubles)
+	s.show(ctx, "**Also fails on other PRs**: #4", "ElemwiseBinaryOp::DnsCsrCsrOp", "`linkage=shared`", entryPoint, "18 MB to 31 MB", "`linkage=static`")
+
+	builds := 0
+	for _, b := range s.jenkins.Builds() {
+		if pr := b.Parameters[config.ParamPR]; pr == fmt.Sprint(ownNumber) || pr == fmt.Sprint(forkNumber) {
+			builds++
+		}
+	}
+	if want := 2*len(s.project.Variants) + 1; s.err == nil && builds != want {
 		s.err = fmt.Errorf("there were %d builds, not %d", builds, want)
 	}
-	s.say("\nBoth gates are green, after %d simulated builds.", builds)
+	s.say("\nThe gates of #%d and #%d are green, after %d simulated builds.", ownNumber, forkNumber, builds)
 }
 
 func (s *story) open(pr github.NewPR, kind string) {
@@ -78,8 +90,10 @@ func (s *story) open(pr github.NewPR, kind string) {
 }
 
 func (s *story) summary() string {
-	if comments := s.github.Comments(s.pr); len(comments) > 0 {
-		return comments[0].Body
+	for _, c := range s.github.Comments(s.pr) {
+		if strings.HasSuffix(c.Body, report.Marker(report.SummaryName)) {
+			return c.Body
+		}
 	}
 	return ""
 }
@@ -128,11 +142,19 @@ func (s *story) status(ctx context.Context, name string, state report.State, wor
 }
 
 func (s *story) await(ctx context.Context, what string, happened func() bool) {
-	for s.err == nil && !happened() {
-		select {
-		case <-ctx.Done():
-			s.err = fmt.Errorf("the story stopped while waiting for %s: %w", what, ctx.Err())
-		case <-time.After(10 * time.Millisecond):
-		}
+	if s.err == nil {
+		s.err = await(ctx, what, happened)
 	}
 }
+
+// show waits for the summary to hold all these words, and shows the part before its table of variants.
+func (s *story) show(ctx context.Context, words ...string) {
+	s.await(ctx, "the summary to say "+strings.Join(words, ", "), func() bool {
+		summary := s.summary()
+		return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(summary, word) })
+	})
+	explanation, _, _ := strings.Cut(s.summary(), "| Variant | State")
+	s.quote(folds.ReplaceAllString(explanation, ""))
+}
+
+var folds = regexp.MustCompile("(?m)^(<details.*|</details>|````.*)\n+")

@@ -76,7 +76,7 @@ func (w Writer) verdict(s ci.State, r *ci.Run, evidence ci.Evidence) string {
 	say(v.FlakyHere, "**Flaky**: it both failed and passed on this commit.")
 	say(v.FlakyOn != nil, "**Flaky**: on %s the same error went away with no new commit.", numbers(v.FlakyOn))
 	say(v.Infrastructure, "**Infrastructure**%s.", w.quoting(r.Report.Infrastructure))
-	say(v.Only != nil && !v.Infrastructure, "**Only in this variant**: it passed everywhere but with %s.", strings.Join(each(v.Only, code), " and "))
+	say(v.Only != nil && !v.Infrastructure, "**Only in this variant**: it fails with %s, and its siblings without that passed.", strings.Join(each(v.Only, code), " and "))
 	say(v.New && parts == nil, "**New in this PR**: recent builds of the base branch and of other PRs do not have this error.")
 	switch {
 	case parts != nil:

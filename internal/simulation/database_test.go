@@ -30,6 +30,7 @@ type database struct {
 type storedRun struct {
 	subject ci.Subject
 	*ci.Run
+	report *ci.Report
 }
 
 type row struct {
@@ -130,7 +131,13 @@ func (db *database) atStage(subject ci.Subject, from, to ci.Stage) []*ci.Comment
 
 func (db *database) Inbox(_ context.Context, subject ci.Subject) (store.Inbox, error) {
 	defer db.between()
-	return store.Inbox{Hints: slices.Clone(db.hints[subject]), Comments: db.atStage(subject, ci.Received, ci.Obeyed)}, nil
+	inbox := store.Inbox{Hints: slices.Clone(db.hints[subject]), Comments: db.atStage(subject, ci.Received, ci.Obeyed)}
+	for _, r := range db.runs {
+		if r.subject == subject && r.Examining != "" && r.report != nil {
+			inbox.Reports = append(inbox.Reports, r.report)
+		}
+	}
+	return inbox, nil
 }
 
 func (db *database) addComment(subject ci.Subject, c ci.Comment) {
@@ -165,10 +172,12 @@ func (db *database) Save(_ context.Context, _ store.Lease, before, after ci.Stat
 	for _, r := range after.Runs {
 		i := slices.IndexFunc(db.runs, func(known *storedRun) bool { return known.ID == r.ID })
 		if i < 0 {
-			i, db.runs = len(db.runs), append(db.runs, &storedRun{subject, &ci.Run{}})
+			i, db.runs = len(db.runs), append(db.runs, &storedRun{subject: subject, Run: &ci.Run{}})
 		}
 		db.checkRun(subject, db.runs[i].Run, r)
-		db.runs[i].Run = r
+		if db.runs[i].Run = r; r.Examining != "" && db.runs[i].report == nil {
+			db.wake(store.Logs, r.ID)
+		}
 	}
 	for _, c := range after.Comments {
 		if i := slices.IndexFunc(db.comments[subject], func(known *ci.Comment) bool { return known.ID == c.ID }); i >= 0 {

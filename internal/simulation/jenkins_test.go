@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"ci-bot/internal/ci"
+	"ci-bot/internal/store"
 )
 
 type jenkins struct {
@@ -32,10 +33,11 @@ type build struct {
 	hangs   int // how many signals it ignores
 
 	// What only the simulation knows.
-	runs []string // whose requests it answers
-	sha  string
-	base string
-	late bool
+	runs    []string // whose requests it answers
+	sha     string
+	base    string
+	late    bool
+	unsound bool // its artifact breaks a rule
 }
 
 func (b *build) queued() bool  { return !b.gone && b.Number == 0 && !b.Cancelled }
@@ -71,6 +73,7 @@ func (j *jenkins) enqueue(job string, parameters map[string]string) (b *build, m
 	}
 	j.nextID++
 	b = &build{Build: ci.Build{Job: job, QueueID: j.nextID, Parameters: parameters}, hangs: pick(j.world, 0, 0, 0, 1, 2)}
+	b.unsound = parameters["LINKAGE"] == "static" && j.chance(0.2)
 	j.builds = append(j.builds, b)
 	j.after(pick(j.world, 0, j.upTo(2*time.Second), j.upTo(30*time.Second)), func() { j.begin(b) })
 	return b, false
@@ -234,6 +237,22 @@ func (j *jenkins) Scan(context.Context, string) error {
 			}
 			j.scanning = false
 		})
+		return nil
+	}, false)
+}
+
+// examine stands for the examiner, which reads a log or checks an artifact.
+func (w *world) examine(_ context.Context, lease store.Lease) (time.Time, error) {
+	r := w.db.runs[slices.IndexFunc(w.db.runs, func(r *storedRun) bool { return r.ID == lease.Name })]
+	return time.Time{}, w.call(func() error {
+		b := w.jenkins.where(func(b *build) bool { return b.Job == r.Job && b.Number == r.Number })[0]
+		if r.report = (&ci.Report{Run: r.ID}); r.Examining == ci.OfArtifacts && b.unsound {
+			w.note("artifact rule broken")
+			r.report.Problems = []string{"too large"}
+		} else if r.Examining == ci.OfLog && w.chance(0.4) {
+			r.report.Infrastructure = "agent lost"
+		}
+		w.db.wake(store.Drive, r.subject.String())
 		return nil
 	}, false)
 }

@@ -18,7 +18,8 @@ import (
 // hardCases must each happen in some history, or the checks here prove little.
 var hardCases = []string{"crash", "answer lost", "request delayed", "request from a frozen replica", "requests merged", "Jenkins crashes",
 	"build deleted", "scan", "stop", "gate green", "command checked", "late build stopped",
-	"gate forged", "merge by robot", "merge by committer", "override counted", "approved build", "merge around the gate", "pass expired"}
+	"gate forged", "merge by robot", "merge by committer", "override counted", "approved build", "merge around the gate", "pass expired",
+	"artifact rule broken", "retry"}
 
 // senders names the runs whose saved intent a request can be. Without one, a
 // crash now would lose track of the build.
@@ -73,11 +74,16 @@ func (w *world) checkRun(subject ci.Subject, was, r *ci.Run) {
 	if was.Phase != r.Phase || was.Outcome != r.Outcome {
 		w.note("run", subject, r.ID, r.Variant, r.Phase, r.Outcome, r.Reason, r.QueueID, r.Number)
 	}
+	if was.ID == "" && r.Retries > 0 {
+		if w.note("retry"); r.Retries > w.project.Failures.Retries {
+			violate("run %s is retry %d", r.ID, r.Retries)
+		}
+	}
 	if was.Outcome != "" && was.Outcome != r.Outcome {
 		violate("run %s went from %s to %s", r.ID, was.Outcome, r.Outcome)
 	}
 	if was.Outcome == "" && r.Outcome == ci.Passed && w.jenkins.where(func(b *build) bool {
-		return b.Number == r.Number && b.Result == "SUCCESS" && builtBy(b, w.project.Variant(r.Variant), subject, r.SHA, r.Base) &&
+		return b.Number == r.Number && b.Result == "SUCCESS" && !b.unsound && builtBy(b, w.project.Variant(r.Variant), subject, r.SHA, r.Base) &&
 			(r.MayAdopt || b.Ours && b.StartedAt.After(r.AskedAt.Add(-3*ci.CallTimeout)))
 	}) == nil {
 		violate("run %s of %s passed on a build that is not its own", r.ID, r.Variant)
@@ -85,7 +91,7 @@ func (w *world) checkRun(subject ci.Subject, was, r *ci.Run) {
 }
 
 func (w *world) tested(v *matrix.Variant, subject ci.Subject, sha, base string) bool {
-	return w.jenkins.where(func(b *build) bool { return b.Result == "SUCCESS" && builtBy(b, v, subject, sha, base) }) != nil
+	return w.jenkins.where(func(b *build) bool { return b.Result == "SUCCESS" && !b.unsound && builtBy(b, v, subject, sha, base) }) != nil
 }
 
 // settle stops the faults, and holds that all then goes quiet and right.

@@ -33,11 +33,12 @@ var projects = sync.OnceValue(func() (all []matrix.Projects) {
   repository: a/b
   ` + settings + `
   branches: [master]
+  failures: {retries: 1}
   jenkins: {path: "{job}"}
   axes: {linkage: {shared: {}, static: {}}}
   jobs:
     - {name: plain, timeout: 3m}
-    - {name: unique, matrix: {linkage: [shared, static]}, needs: [plain]}
+    - {name: unique, matrix: {linkage: [shared, static]}, needs: [plain], artifacts: [{when: {linkage: static}, path: lib}]}
     - {name: multi, jenkins: {path: "multi/{ref}"}}
 `)})
 		if err != nil {
@@ -89,7 +90,8 @@ func newWorld(seed uint64) *world {
 	publisher := &publish.Publisher{Projects: all, Store: w.db, GitHub: w.github, Log: log, Now: now,
 		Link: func(job string, number int) string { return fmt.Sprint(job, "/", number) }}
 	watcher := &watch.Builds{Projects: all, Store: w.db, Jenkins: w.jenkins, Log: log, Now: now}
-	w.work = map[store.Kind]store.Handler{store.Drive: drive.Drive, store.Statuses: publisher.Statuses, store.Posts: publisher.Posts, store.Watch: watcher.Tick}
+	w.work = map[store.Kind]store.Handler{store.Drive: drive.Drive, store.Statuses: publisher.Statuses, store.Posts: publisher.Posts, store.Watch: watcher.Tick,
+		store.Logs: w.examine}
 	w.db.wake(store.Watch, "")
 	return w
 }
