@@ -16,7 +16,7 @@ spec:
   mentions: [bot, mxnet-bot]
 
   # auto: build when a pull request is opened or pushed to (drafts wait for a command).
-  # manual: build on command only.
+  # manual: build on command only. jenkins: Jenkins starts builds, and ci-bot adopts them.
   trigger: auto
 
   # A variant's commit status is <statusPrefix>/<variant>.
@@ -81,6 +81,10 @@ spec:
       matrix: {linkage: [shared, static]}
       cmake: {USE_CUDA: false}
       timeout: 6h
+      # To check what the build archives:
+      # artifacts:
+      #   - {when: {linkage: shared}, path: build/libmxnet.so, maxSize: 300MB, maxGrowth: 5%,
+      #      exports: [MXGetLastError], defines: ["mxnet::*"]}
 
     - name: unix-gpu
       labels: {os: linux}
@@ -131,6 +135,10 @@ spec:
       timeout: 3h
       # To run and report it, but keep it out of the gate:
       # optional: true
+      # To spare machines: only into master, only when these change, two at a time.
+      # branches: [master]
+      # paths: {include: ["docs/**"]}
+      # maxConcurrent: 2
 
     # `only` leaves these two with the shared variant alone.
     - name: windows-cpu

@@ -108,8 +108,8 @@ func TestServeSettings(t *testing.T) {
 	refused("CI_BOT_WEBHOOK_SECRET", []string{"CI_BOT_WEBHOOK_SECRET="})
 	refused("not both", []string{"CI_BOT_GITHUB_TOKEN_FILE=x"})
 	refused("CI_BOT_RESYNC", []string{"CI_BOT_RESYNC=often"})
-	refused("not supported", []string{"CI_BOT_DRY_RUN=1"})
-	refused("unknown flag", nil, "--dry-run")
+	refused("CI_BOT_DRY_RUN", []string{"CI_BOT_DRY_RUN=perhaps"})
+	refused("unknown flag", nil, "--public-url", "x")
 	refused("no user or password", nil, "--jenkins-url", "http://a:hunter2@127.0.0.1")
 	refused("cannot be read", nil, "--database", "postgres://a:hunter2@127.0.0.1:port/x")
 

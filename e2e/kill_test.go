@@ -67,7 +67,7 @@ func (d *dice) flaky() *fault {
 
 // killWorld has jobs of three kinds: with CI_BOT_RUN, with the commit alone, and with no parameters.
 func killWorld(t *testing.T) *world {
-	spec := manual + "  jenkins: {path: \"ci/{job}\"}\n  jobs:\n    - {name: job0, jenkins: {path: \"mb/{ref}\"}}\n"
+	spec := manual + "  access: {commandsPerHour: 0}\n" + "  jenkins: {path: \"ci/{job}\"}\n  jobs:\n    - {name: job0, jenkins: {path: \"mb/{ref}\"}}\n"
 	for i := 1; i < killJobs; i++ {
 		spec += fmt.Sprintf("    - {name: job%d}\n", i)
 	}

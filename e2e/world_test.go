@@ -113,7 +113,8 @@ func (w *world) refs() (refs []string) {
 }
 
 func (w *world) environment() []string {
-	return []string{"CI_BOT_WEBHOOK_SECRET=" + secret, "CI_BOT_GITHUB_TOKEN=" + githubToken, "CI_BOT_JENKINS_TOKEN=" + jenkinsToken, "CI_BOT_JENKINS_USER=robot"}
+	return []string{"CI_BOT_WEBHOOK_SECRET=" + secret, "CI_BOT_GITHUB_TOKEN=" + githubToken, "CI_BOT_JENKINS_TOKEN=" + jenkinsToken, "CI_BOT_JENKINS_USER=robot",
+		"CI_BOT_WEB_LISTEN=127.0.0.1:0"}
 }
 
 func (w *world) arguments() []string {

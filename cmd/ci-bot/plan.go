@@ -85,7 +85,11 @@ func loadProject(path, name string) (*matrix.Project, error) {
 
 func readCommands(stdin io.Reader, project *matrix.Project, args []string) ([]commands.Command, error) {
 	if len(args) == 0 {
-		return []commands.Command{{Verb: commands.Run}}, nil
+		all := commands.Command{Verb: commands.Run, Bracketed: true}
+		for _, job := range project.Jobs { // by name, so that manual jobs show too
+			all.Words = append(all.Words, job.Name)
+		}
+		return []commands.Command{all}, nil
 	}
 	body := args[0]
 	if body == "-" {
@@ -98,7 +102,7 @@ func readCommands(stdin io.Reader, project *matrix.Project, args []string) ([]co
 	if len(body) > commands.MaxBytes {
 		return nil, fmt.Errorf("the comment is over the limit of %d bytes", commands.MaxBytes)
 	}
-	given := commands.For(commands.Parse(body), project.Mentions...)
+	given := commands.For(commands.Parse(body), project.Names()...)
 	if len(given) > 0 && given[0].Excess != "" {
 		return nil, errors.New("the comment is over the limit of " + given[0].Excess)
 	}
@@ -113,7 +117,11 @@ func makePlan(project *matrix.Project, given []commands.Command) plan {
 			continue
 		}
 		selection := project.Select(command.Words, command.Bracketed, func(*matrix.Variant) bool { return false })
-		for _, v := range selection.Variants {
+		chosen := selection.Variants
+		if command.Verb == commands.Run {
+			chosen = selection.Startable()
+		}
+		for _, v := range chosen {
 			started[v] = command.Verb == commands.Run
 		}
 		for _, unknown := range selection.Unknown {

@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -15,8 +17,10 @@ import (
 	"ci-bot/internal/matrix"
 )
 
+const defaultWebListen = "127.0.0.1:8081"
+
 func serveCommand() *cobra.Command {
-	var configPath, listen string
+	var listen, webListen string
 	settings := app.Settings{Retention: app.DefaultRetention}
 	cmd := &cobra.Command{
 		Use:   "serve",
@@ -29,7 +33,15 @@ Each may instead name a file, as CI_BOT_GITHUB_TOKEN_FILE.`,
 		Args:    cobra.NoArgs,
 		PreRunE: flagsFromEnvironment,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			projects, err := config.Load(configPath)
+			hangups := make(chan os.Signal, 1)
+			signal.Notify(hangups, syscall.SIGHUP)
+			source := &settings.Source
+			var projects []*config.Project
+			var err error
+			if source.Loaded, err = config.Read(source.Path); err == nil {
+				projects, err = config.Parse(source.Loaded...)
+			}
+			source.Again = hangups
 			if err := errors.Join(err, complete(&settings)); err != nil {
 				return err
 			}
@@ -39,11 +51,19 @@ Each may instead name a file, as CI_BOT_GITHUB_TOKEN_FILE.`,
 			if err != nil {
 				return err
 			}
+			// Two on one machine need not agree on a port that neither was asked to use.
+			if settings.Web, err = net.Listen("tcp", webListen); err != nil && webListen != defaultWebListen {
+				return err
+			} else if err != nil {
+				settings.Log.Warn("no /metrics: give --web-listen another address", "error", err)
+			}
 			return app.Serve(cmd.Context(), listener, settings)
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&configPath, "config", defaultConfig, "the config: a file, or a folder of them")
+	flags.StringVar(&webListen, "web-listen", defaultWebListen, "the address for GET /metrics")
+	flags.BoolVar(&settings.DryRun, "dry-run", false, "read both services, write to neither, and log what would have been done")
+	flags.StringVar(&settings.Source.Path, "config", defaultConfig, "the config: a file, or a folder of them")
 	flags.StringVar(&listen, "listen", ":8080", "the address for POST /webhook, GET /healthz and GET /readyz")
 	flags.StringVar(&settings.Database, "database", defaultDatabase, "a SQLite path, or postgres://...")
 	flags.StringVar(&settings.GitHubURL, "github-url", github.PublicAPI, "the root of GitHub's API, used as given")
@@ -74,9 +94,5 @@ func complete(s *app.Settings) error {
 	require(s.JenkinsUser != "", "jenkins-user", "is required")
 	require(s.Resync > 0, "resync", "must be above zero")
 	require(s.Retention > 0, "retention", "must be above zero")
-	// Whoever sets these counts on them; a dry run that writes would do harm.
-	for _, flag := range []string{"dry-run", "web-listen"} {
-		require(os.Getenv(variable(flag)) == "", flag, "is not supported by this version")
-	}
 	return errors.Join(failures...)
 }

@@ -42,8 +42,8 @@ func validateCommand() *cobra.Command {
 
 // warnings lists what is allowed, but may not do what its writer expects.
 func warnings(p *matrix.Project) (all []string) {
-	if !slices.ContainsFunc(p.Jobs, func(job config.Job) bool { return !job.Optional }) {
-		all = append(all, "every job is optional, so the gate waits for no build")
+	if !slices.ContainsFunc(p.Jobs, func(job config.Job) bool { return job.Gates() }) {
+		all = append(all, "every job is optional or manual, so the gate waits for no build")
 	}
 	if p.Access.Forks == config.ForksApprove && slices.ContainsFunc(p.Variants, (*matrix.Variant).Multibranch) {
 		all = append(all, "forks: approve has a gap with multibranch jobs: Jenkins picks the commit, so one that is pushed after the ok "+

@@ -37,6 +37,11 @@ func Needed(verb commands.Verb) Role {
 	}
 }
 
+// NeededFor is the least role that may start or stop a job by command.
+func NeededFor(job *config.Job) Role {
+	return max(Author, Role(slices.Index([]string{"", "author", "committer", "admin"}, job.Who)))
+}
+
 // Question is one thing to ask GitHub about someone: whether they are an
 // active member of Team or, with no team, what their permission is.
 type Question struct {

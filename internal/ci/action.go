@@ -20,10 +20,12 @@ const (
 	ReadFacts
 	ReadRole
 	ReadChecks // other systems' statuses and check runs on the head
+	ReadFiles  // that a pull request changes
 	ReadPeers  // from the store: who shares the head, and what its gate shows
 	ReadJob
 	SurveyJob // a job, with its queued items and latest builds
 	Scan      // a multibranch project, unless one has begun since Run.Scan.Since
+	TakeSlot  // from the store, for a job with maxConcurrent
 	CheckScan // whether a scan is under way
 )
 
@@ -54,6 +56,7 @@ type Action struct {
 	Run      *Run           // from Scan on; not to be changed
 	SHA      string         // ReadChecks, ReadPeers, MergePR
 	Checks   Checks         // ReadChecks: the last reading
+	Base     string         // ReadFiles, with SHA
 	// Parameterised tells Start that the job declares parameters, even if none is sent.
 	Parameterised bool
 	Signal        Signal // Stop; none cancels the queue item
@@ -69,7 +72,7 @@ type Key struct {
 // Key identifies the action.
 func (a Action) Key() Key {
 	if a.Run == nil {
-		return Key{kind: a.Kind, question: a.Question, name: a.Job + a.SHA}
+		return Key{kind: a.Kind, question: a.Question, name: a.Job + a.SHA + a.Base}
 	}
 	return Key{kind: min(a.Kind, Start), name: a.Run.ID}
 }
@@ -80,17 +83,19 @@ type Result struct {
 	AskedAt time.Time
 	Err     error
 
-	Login   string
-	Facts   Facts
-	Answer  authz.Answer
-	Checks  Checks
-	Peers   []State // ReadPeers: the other subjects at the head
-	Green   bool    // ReadPeers: GitHub is known to show the gate open
-	Job     Job
-	Builds  []Build // Look, Search, SurveyJob: builds, oldest first, and then queued items
-	Busy    bool    // Scan, CheckScan: a scan is under way or about to be
-	QueueID int64   // Start
-	Joined  bool    // Start
+	Login    string
+	Facts    Facts
+	Answer   authz.Answer
+	Checks   Checks
+	Files    []string
+	CutShort bool    // ReadFiles: there are more
+	Peers    []State // ReadPeers: the other subjects at the head
+	Green    bool    // ReadPeers: GitHub is known to show the gate open
+	Job      Job
+	Builds   []Build // Look, Search, SurveyJob: builds, oldest first, and then queued items
+	Busy     bool    // Scan, CheckScan: a scan is under way or about to be. TakeSlot: none is free
+	QueueID  int64   // Start
+	Joined   bool    // Start
 }
 
 // Job is what Jenkins says of a job.
@@ -105,6 +110,7 @@ type Parameter struct {
 	Name    string
 	Boolean bool
 	Choices []string
+	Default string
 }
 
 // Build is a build or, with no Number, a queue item.

@@ -41,6 +41,7 @@ var refusalRules = map[Refusal]string{
 	NotAPR: "not a pull request", PRClosed: "the pull request is closed", WasEdited: "the comment may have been edited",
 	OverLimit: "the comment is over a limit", EmptyList: "the list is empty", NoReason: "no reason was given",
 	NoCommit: "the head's full id is needed", NotHead: "the commit is not the head", Unclear: "not understood",
+	TooMany: "over the limit of commands in an hour",
 	TooLate: "overtaken by a later command or change", Needless: "nothing to do",
 }
 
@@ -54,7 +55,7 @@ func (d *decider) auditCommand(c *Comment, command commands.Command, answer Answ
 		e.Reason = answer.Detail
 	}
 	for _, item := range answer.Items {
-		if item.Else != Unaffected && item.Fate != Overtaken {
+		if item.Else != Unaffected && item.Fate != Overtaken && item.Fate != NotAllowed && item.Fate != NotStarted {
 			e.About = append(e.About, item.Variant)
 		}
 	}

@@ -43,6 +43,8 @@ type Comment struct {
 	// Unverified says that it was first seen in a listing that does not tell of edits.
 	Unverified bool `json:"unverified,omitempty"`
 
+	// Earlier is how many commands its author gave in the repository in the hour before it.
+	Earlier  int        `json:"-"`
 	Stage    Stage      `json:"-"`
 	Retry    Retry      `json:"retry,omitzero"`
 	Role     authz.Role `json:"role,omitempty"`
@@ -62,6 +64,7 @@ const (
 	PRClosed  Refusal = "closed"
 	WasEdited Refusal = "edited"
 	OverLimit Refusal = "limit"
+	TooMany   Refusal = "rate"
 	NoReason  Refusal = "reason"
 	NoCommit  Refusal = "commit" // it must name the head, by its full id
 	NotHead   Refusal = "head"
@@ -94,6 +97,7 @@ const (
 	Stopping   Fate = "stopping"
 	NotStopped Fate = "unstopped"
 	Overridden Fate = "overridden"
+	NotAllowed Fate = "forbidden"  // Reason names the role that it takes
 	Overtaken  Fate = "overtaken"  // by a later command or push
 	Unaffected Fate = "unaffected" // it had not failed, so there is nothing to say
 )

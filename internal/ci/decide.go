@@ -31,6 +31,8 @@ func Decide(project *matrix.Project, state State, observed *Observed, now time.T
 	d.obeyComments()
 	d.refreshChecks()
 	d.judgeAuthor()
+	d.readPaths()
+	d.lookOut()
 	d.driveRuns()
 	d.driveMerge()
 	d.answerComments()
@@ -124,9 +126,8 @@ func (d *decider) takeHints() {
 		case HintChecks:
 			d.s.Checks.Next.At, d.s.Checks.Stale = time.Time{}, true
 		default:
-			// The watcher repeats itself, so a run that is backing off may ignore it.
-			if r := d.run(string(hint)); r != nil && (r.InJenkins() || r.Guards()) && r.Next.Failures == 0 && r.Misses == 0 {
-				r.Next.At, r.Intruded = d.now, r.Guards()
+			if r := d.run(string(hint)); !d.sighted(hint) && r != nil {
+				r.moved(d.now)
 			}
 		}
 	}

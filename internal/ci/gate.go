@@ -37,7 +37,7 @@ func (s *State) Gate(p *matrix.Project, at time.Time) Gate {
 	for _, v := range p.Variants {
 		_, overridden := s.Overrides[v.Name]
 		switch r := s.Current(v); {
-		case v.Job.Optional:
+		case !v.Job.Gates() || s.Skipped(p, v) != "":
 		case overridden:
 			g.Overridden++
 		case r == nil:
@@ -78,7 +78,7 @@ func (s *State) Expired(p *matrix.Project, r *Run, at time.Time) bool {
 // expiry is zero for what never expires, as on a branch, which is built once.
 func (s *State) expiry(p *matrix.Project, r *Run) time.Time {
 	v := p.Variant(r.Variant)
-	if p.Gate.MaxAge == 0 || r.Outcome != Passed || s.Subject.Branch != "" || v == nil || v.Job.Optional {
+	if p.Gate.MaxAge == 0 || r.Outcome != Passed || s.Subject.Branch != "" || v == nil || !v.Job.Gates() {
 		return time.Time{}
 	}
 	return r.EndedAt.Add(p.Gate.MaxAge)

@@ -40,6 +40,9 @@ func (d *decider) learn(now Facts) {
 	was := d.s.Facts
 	now.Closed = now.Closed || d.s.Dropped
 	d.s.Facts = now
+	if was.Known() && now.Base != was.Base {
+		d.s.BaseSince = now.UpdatedAt
+	}
 	switch {
 	case !was.Known():
 		d.s.BuildDue = d.s.BuildDue || now.CreatedAt.After(d.observed.Since)
@@ -76,6 +79,7 @@ func (d *decider) learn(now Facts) {
 func (d *decider) void(reason string) {
 	d.s.BuildDue, d.s.PushedBy = true, d.s.Facts.UpdatedAt
 	d.s.FirstEnded, d.s.Overrides, d.s.Trust.Author = time.Time{}, nil, Unjudged
+	d.s.Lookout = Lookout{Sighted: d.s.Lookout.Sighted}
 	if !d.s.Facts.Closed {
 		d.withdraw(reason)
 	}
@@ -87,7 +91,7 @@ func (d *decider) void(reason string) {
 // followConfig drops the runs of variants that are gone or have changed.
 func (d *decider) followConfig() {
 	for _, r := range d.s.Runs {
-		if !r.speaksFor(d.project.Variant(r.Variant)) {
+		if v := d.project.Variant(r.Variant); !r.speaksFor(v) || !v.Job.IsFor(r.Base) {
 			r.supersede("The variant's config changed", d.now)
 		}
 	}
@@ -100,11 +104,11 @@ func (d *decider) startAutomatically() {
 		return
 	}
 	d.s.BuildDue = false
-	if d.project.Trigger != config.TriggerAuto && d.s.Subject.Branch == "" {
+	if d.project.Trigger == config.TriggerJenkins || d.project.Trigger == config.TriggerManual && d.s.Subject.Branch == "" {
 		return
 	}
 	for _, v := range d.project.Variants {
-		if d.s.Current(v) == nil {
+		if d.s.Current(v) == nil && v.Job.Trigger != config.TriggerManual && d.s.Skipped(d.project, v) == "" {
 			d.newRun(v).MayAdopt = v.Multibranch() && !d.s.Retargeted
 		}
 	}

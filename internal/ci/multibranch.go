@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"ci-bot/internal/config"
 	"ci-bot/internal/matrix"
 )
 
@@ -65,22 +64,17 @@ func (d *decider) pollSince(r *Run, since time.Time) {
 }
 
 // adopt gives a run the build that Jenkins started by itself for the same
-// commit, never a person's, who may have chosen its parameters. It reports false once it is sure that there is none.
+// commit. It reports false once it is sure that there is none.
 func (d *decider) adopt(r *Run, v *matrix.Variant, survey Result) bool {
 	scanned := !r.Scan.Since.IsZero()
 	offered := v.Parameters(d.s.Target())
-	required := map[string]string{}
-	for _, name := range v.Required() {
-		required[name] = offered[name]
-	}
 
 	wait := false
 	for _, b := range slices.Backward(survey.Builds) {
-		head := b.Parameters[config.ParamHeadSHA]
 		switch {
-		case b.Replay || b.Others || d.taken(r, b) || b.Finished && (!scanned || b.Number < r.FromBuild):
+		case b.Replay || d.taken(r, b) || b.Finished && (!scanned || b.Number < r.FromBuild):
 		case b.Ours && b.Number != 0 && d.s.Subject.Branch != "": // an earlier head's, which is about to stop it
-		case !b.Carries(required) || head != "" && head != r.SHA:
+		case !b.plain(v, survey.Job, offered):
 			// A job's first build is what declares its parameters.
 			wait = wait || !b.Finished && len(survey.Job.Parameters) == 0
 		// What our scan started on another commit is taken too, in order to be stopped.

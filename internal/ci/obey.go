@@ -27,7 +27,7 @@ func (d *decider) consider(c *Comment) {
 		d.insist(Action{Kind: ReadLogin}, &c.Retry)
 		return
 	}
-	given := c.For(d.project.Mentions, d.observed.Login)
+	given := c.For(d.project.Names(), d.observed.Login)
 	if len(given) == 0 {
 		c.Stage = Done
 		return
@@ -42,10 +42,20 @@ func (d *decider) consider(c *Comment) {
 	}
 
 	c.Role, c.Retry, c.ObeyedAt, c.Stage = standing.Role, Retry{}, d.now, Obeyed
-	for _, command := range given {
-		answer := d.obey(c, command)
+	for i, command := range given {
+		answer := Answer{Verb: command.Verb, Refusal: TooMany}
+		if c.Role != authz.Author || !d.overLimit(c.Earlier+i+1) {
+			answer = d.obey(c, command)
+		}
 		c.Answers = append(c.Answers, answer)
 		d.auditCommand(c, command, answer, standing.Rule)
+	}
+	if c.Answers[len(c.Answers)-1].Refusal == TooMany {
+		if c.Answers[0].Refusal == TooMany && d.now.Sub(d.s.Throttled) < time.Hour {
+			c.Stage = Done
+		} else {
+			d.s.Throttled = d.now
+		}
 	}
 	if c.Role == authz.Stranger {
 		if d.told(c.Author) {
@@ -54,6 +64,10 @@ func (d *decider) consider(c *Comment) {
 			d.s.Told = append(d.s.Told, strings.ToLower(c.Author))
 		}
 	}
+}
+
+func (d *decider) overLimit(commands int) bool {
+	return d.project.Access.CommandsPerHour > 0 && commands > d.project.Access.CommandsPerHour
 }
 
 func (d *decider) told(login string) bool { return slices.Contains(d.s.Told, strings.ToLower(login)) }
@@ -76,7 +90,23 @@ func (d *decider) judge(c *Comment, given []commands.Command) (standing authz.St
 		if roles = append(roles, authz.Needed(command.Verb)); command.Verb == commands.Unhold {
 			roles = append(roles, authz.Committer) // who lifts everyone's
 		}
+		if command.Verb == commands.Run || command.Verb == commands.Cancel {
+			selection, _ := d.selection(command)
+			for _, v := range selection.Startable() {
+				roles = append(roles, authz.NeededFor(v.Job))
+			}
+			for _, v := range selection.Variants {
+				if r := d.s.Current(v); r != nil && r.Outcome == "" {
+					roles = append(roles, authz.NeededFor(v.Job))
+				}
+			}
+		}
 	}
+	if d.overLimit(c.Earlier + len(given)) {
+		roles = append(roles, authz.Committer) // who has no limit
+	}
+	slices.Sort(roles)
+	roles = slices.Compact(roles)
 	return d.standing(c.Author, author, roles, &c.Retry)
 }
 
@@ -118,7 +148,7 @@ func (d *decider) readJobsAhead(c *Comment, given []commands.Command) {
 			d.standing(d.s.Facts.Author, "", []authz.Role{authz.Committer}, &Retry{})
 		}
 		selection, _ := d.selection(command)
-		for _, v := range selection.Variants {
+		for _, v := range selection.Startable() {
 			if !v.PathNeedsCommit() {
 				d.read(Action{Kind: ReadJob, Job: v.Path(d.s.Target())}, time.Time{})
 			}

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"ci-bot/internal/authz"
 	"ci-bot/internal/commands"
+	"ci-bot/internal/config"
 	"ci-bot/internal/matrix"
 )
 
@@ -37,9 +39,13 @@ func (d *decider) lastWord(c *Comment, topic string) bool {
 	return true
 }
 
-// inOrder returns the variants on which c is the last word, and answers for the others.
+// inOrder returns the variants on which c may speak and is the last word, and answers for the others.
 func (d *decider) inOrder(c *Comment, variants []*matrix.Variant, answer *Answer) []*matrix.Variant {
 	return slices.DeleteFunc(variants, func(v *matrix.Variant) bool {
+		if role := authz.NeededFor(v.Job); c.Role < role {
+			answer.Items = append(answer.Items, Item{Variant: v.Name, Fate: NotAllowed, Reason: role.String()})
+			return true
+		}
 		if d.lastWord(c, v.Name) {
 			return false
 		}
@@ -55,7 +61,15 @@ func (d *decider) rerun(c *Comment, command commands.Command, answer *Answer) {
 	if d.s.Trust.Author == Insider {
 		d.s.Trust.Author = Unjudged
 	}
-	for _, v := range d.inOrder(c, selection.Variants, answer) {
+	startable := slices.DeleteFunc(selection.Startable(), func(v *matrix.Variant) bool {
+		skipped := d.s.Skipped(d.project, v)
+		if skipped == "" || selection.Named[v] && v.Job.IsFor(d.s.Facts.Base) {
+			return false
+		}
+		answer.Items = append(answer.Items, Item{Variant: v.Name, Fate: NotStarted, Reason: skipped})
+		return true
+	})
+	for _, v := range d.inOrder(c, startable, answer) {
 		r, item := d.s.Current(v), Item{Variant: v.Name}
 		switch {
 		case r == nil:
@@ -66,11 +80,13 @@ func (d *decider) rerun(c *Comment, command commands.Command, answer *Answer) {
 		case r.Phase != Waiting:
 			r.AskedAgain, item.Else = Request{By: c.Author, At: d.now}, KeptPlace
 		}
-		r.Named, item.Run = r.Named || selection.Named[v], r.ID
+		r.Named, r.Insisted, item.Run = r.Named || selection.Named[v], r.Insisted || selection.Named[v], r.ID
 		answer.Items = append(answer.Items, item)
 	}
 	for _, r := range unsure {
-		if r.Outcome == "" && r.AskedAgain.At.IsZero() && !d.s.Commanded[r.Variant].After(c.CreatedAt) {
+		job := d.project.Variant(r.Variant).Job
+		if r.Outcome == "" && r.AskedAgain.At.IsZero() && job.Trigger != config.TriggerManual && c.Role >= authz.NeededFor(job) &&
+			!d.s.Commanded[r.Variant].After(c.CreatedAt) {
 			r.AskedAgain = Request{By: c.Author, At: d.now, IfFailed: true}
 			answer.Items = append(answer.Items, Item{Variant: r.Variant, Run: r.ID, Else: Unaffected})
 		}
@@ -79,7 +95,7 @@ func (d *decider) rerun(c *Comment, command commands.Command, answer *Answer) {
 
 func (d *decider) replace(old *Run, by string) *Run {
 	r := d.newRun(d.project.Variant(old.Variant))
-	r.By = by
+	r.By, r.Insisted = by, old.Insisted || old.Adopted
 	if old.Phase == Waiting { // cancelled during a scan, whose build will do
 		r.Scan, r.MayAdopt, r.FromBuild = old.Scan, old.MayAdopt, old.FromBuild
 	}
@@ -115,7 +131,12 @@ func (d *decider) reconsider(r *Run, asked Request, lookedAt time.Time) {
 func (d *decider) cancel(c *Comment, command commands.Command, answer *Answer) {
 	selection, _ := d.selection(command)
 	answer.Unknown = selection.Unknown
-	for _, v := range d.inOrder(c, selection.Variants, answer) {
+	// Of a job that is not theirs to stop, there is only something to say if it is under way.
+	chosen := slices.DeleteFunc(selection.Variants, func(v *matrix.Variant) bool {
+		r := d.s.Current(v)
+		return c.Role < authz.NeededFor(v.Job) && (r == nil || r.Outcome != "")
+	})
+	for _, v := range d.inOrder(c, chosen, answer) {
 		switch r := d.s.Current(v); {
 		case r == nil || r.Outcome != "":
 		case r.By == "" && c.CreatedAt.Before(d.s.PushedBy):

@@ -36,15 +36,19 @@ const (
 
 // Run is our record of one attempt at one variant on one commit.
 type Run struct {
-	ID         string    `json:"id"`
-	Serial     int       `json:"serial"` // its place among the subject's runs
-	Variant    string    `json:"variant"`
-	Definition string    `json:"definition"`
-	SHA        string    `json:"sha"`
-	Base       string    `json:"base"`
-	By         string    `json:"by,omitempty"` // who asked; empty for an automatic run
-	Named      bool      `json:"named,omitempty"`
-	AskedAt    time.Time `json:"askedAt"`
+	ID         string `json:"id"`
+	Serial     int    `json:"serial"` // its place among the subject's runs
+	Variant    string `json:"variant"`
+	Definition string `json:"definition"`
+	SHA        string `json:"sha"`
+	Base       string `json:"base"`
+	By         string `json:"by,omitempty"` // who asked; empty for an automatic run
+	// Insisted says that it, or a run that it replaces, was asked for by name, whatever its paths.
+	Insisted bool      `json:"insisted,omitempty"`
+	Adopted  bool      `json:"adopted,omitempty"` // Jenkins had started it
+	Place    Place     `json:"place,omitzero"`
+	Named    bool      `json:"named,omitempty"`
+	AskedAt  time.Time `json:"askedAt"`
 
 	Phase   Phase   `json:"phase"`
 	Outcome Outcome `json:"outcome,omitempty"`
@@ -110,6 +114,7 @@ type Request struct {
 type Hold struct {
 	Need     string `json:"need,omitempty"` // a variant that must pass first
 	Failed   bool   `json:"failed,omitempty"`
+	Slots    int    `json:"slots,omitempty"`    // its job has this many, and all are taken
 	Approval bool   `json:"approval,omitempty"` // an outsider's commit waits for "ok"
 }
 
@@ -185,6 +190,13 @@ func (r *Run) fail(reason string, now time.Time) {
 func (r *Run) supersede(reason string, now time.Time) {
 	r.Superseded = true
 	r.conclude(Dropped, reason, now)
+}
+
+// moved takes the watcher's hint. That repeats itself, so a run that is backing off may ignore it.
+func (r *Run) moved(now time.Time) {
+	if (r.InJenkins() || r.Guards() || r.Place.Refused) && r.Next.Failures == 0 && r.Misses == 0 {
+		r.Next.At, r.Intruded, r.Place.Refused = now, r.Guards(), false
+	}
 }
 
 // delay notes why a run under way is not getting on.

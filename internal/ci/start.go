@@ -17,6 +17,9 @@ func (d *decider) prepare(r *Run) {
 	}
 	v := d.project.Variant(r.Variant)
 	r.Definition, r.Job, r.Multibranch = v.Definition, v.Path(d.s.Target()), v.Multibranch()
+	if !d.inScope(r, v) {
+		return
+	}
 	if r.Unaccounted == 0 && r.Scan.Since.IsZero() {
 		r.Hold = d.hold(r, v)
 	}
@@ -31,7 +34,11 @@ func (d *decider) prepare(r *Run) {
 		r.fail("Not built: the branch has moved on, and a multibranch job builds only its tip", d.now)
 		return
 	}
-	if r.Held() || !d.s.Cleared(d.project) || d.inTheWay(r) {
+	if r.Held() {
+		r.Place = Place{}
+		return
+	}
+	if !d.s.Cleared(d.project) || d.inTheWay(r) || !d.admitted(r, v) {
 		return
 	}
 

@@ -127,7 +127,13 @@ type State struct {
 	Overrides  map[string]Act `json:"overrides,omitempty"` // by variant, or by required check
 	Merge      MergeRequest   `json:"merge,omitzero"`
 	Checks     Checks         `json:"checks,omitzero"`
-	Notices    int            `json:"notices,omitempty"` // made so far
+	Paths      Paths          `json:"paths,omitzero"`
+	Lookout    Lookout        `json:"lookout,omitzero"`
+	// BaseSince is when the base last changed; zero if never.
+	BaseSince time.Time `json:"baseSince,omitzero"`
+	// Throttled is when the author was last told of their limit.
+	Throttled time.Time `json:"throttled,omitzero"`
+	Notices   int       `json:"notices,omitempty"` // made so far
 	// Dropped says that the merge queue has given this group up.
 	Dropped bool `json:"dropped,omitempty"`
 

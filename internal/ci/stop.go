@@ -12,7 +12,7 @@ const (
 // stop ends the build of a run that has its outcome. b was seen just now, so
 // its queue id is not one that a restarted Jenkins gave to somebody else.
 func (d *decider) stop(r *Run, b Build) {
-	switch shared := !r.Unique() && (b.Others || r.Joined && !b.Ours); {
+	switch shared := !r.Unique() && !r.Adopted && (b.Others || r.Joined && !b.Ours); {
 	case shared:
 		r.leave("somebody else asked for the same build")
 	case r.Phase == Queued:

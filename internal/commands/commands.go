@@ -5,6 +5,7 @@ package commands
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -63,7 +64,7 @@ var opening = regexp.MustCompile(`(?i)(?:^|[^a-z0-9/@\\])([*_]*)@([a-z0-9][\w-]*
 // Parse returns the commands in the commenter's own prose, in order, whoever
 // they address.
 func Parse(body string) []Command {
-	if !strings.Contains(body, "@") || !opening.MatchString(body) {
+	if body = strings.TrimPrefix(body, "\ufeff"); !opening.MatchString(body) && !slashed.MatchString(body) {
 		return nil
 	}
 	body = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "", "\u200b", "").Replace(body)
@@ -94,7 +95,7 @@ func For(commands []Command, names ...string) []Command {
 }
 
 func scan(doc document) []Command {
-	var commands []Command
+	found := scanSlashed(doc)
 	matches := opening.FindAllStringSubmatchIndex(doc.prose, -1)
 	for i, m := range matches {
 		group := func(n int) string { return doc.prose[m[2*n]:m[2*n+1]] }
@@ -114,7 +115,11 @@ func scan(doc document) []Command {
 			rest = withoutClosing(rest, emphasis)
 		}
 		c.arguments(rest)
-		commands = append(commands, c)
+		found[m[1]] = c
+	}
+	var commands []Command
+	for _, at := range slices.Sorted(maps.Keys(found)) {
+		commands = append(commands, found[at])
 	}
 	return commands
 }

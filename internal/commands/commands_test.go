@@ -125,6 +125,16 @@ func TestArguments(t *testing.T) {
 	}
 }
 
+func TestKubernetessSpelling(t *testing.T) {
+	var got []string
+	for _, c := range Parse("/test a b\r\n/retest\n@bot help\n /HOLD soon\n/hold cancel\n/override a why\n\nsee /test x\n/testing\n/test/data.txt\n\n> /retest\n\n```\n/hold\n```") {
+		got = append(got, c.To+string(c.Verb)+" "+strings.Join(c.Words, ","))
+	}
+	if diff := cmp.Diff([]string{"/run a,b", "/run failed", "bothelp ", "/hold ", "/unhold ", "/override a,why"}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestLimits(t *testing.T) {
 	for body, want := range map[string]string{
 		strings.Repeat("@bot help\n", MaxCommands+1):                "help()50 commands",

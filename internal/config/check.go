@@ -3,9 +3,8 @@ package config
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"ci-bot/internal/names"
 )
@@ -48,16 +47,30 @@ func (r *reader) check(p *Project) {
 	p.Merge.Method = cmp.Or(p.Merge.Method, "merge")
 	r.gate(p)
 	r.failures(&p.Failures)
-	for i, pattern := range p.Branches {
-		p.Branches[i] = strings.TrimPrefix(pattern, "refs/heads/")
-		if pattern == "" || !doublestar.ValidatePattern(pattern) {
-			r.fault(at(&p.Branches[i]), "%q is neither a branch's name nor a pattern", pattern)
-		}
+	r.patterns(p.Branches, "refs/heads/")
+	r.greeting(&p.Greeting)
+	if !r.written(&p.Access.CommandsPerHour) {
+		p.Access.CommandsPerHour = 60
 	}
 
 	r.flags(&p.Flags)
 	r.axes(p)
 	r.jobs(p)
+}
+
+const maxGreeting = 8000
+
+var greetingPlaceholders = []string{"author", "bot", "jobs", "who", "sha"}
+
+func (r *reader) greeting(text *string) {
+	if len(*text) > maxGreeting {
+		r.fault(at(text), "the greeting is over the limit of %d bytes", maxGreeting)
+	}
+	for _, match := range placeholderForm.FindAllStringSubmatch(*text, -1) {
+		if !slices.Contains(greetingPlaceholders, match[2]) {
+			r.fault(at(text), "unknown placeholder {%s}%s", match[2], suggest(match[2], greetingPlaceholders))
+		}
+	}
 }
 
 func (r *reader) gate(p *Project) {

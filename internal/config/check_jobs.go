@@ -47,6 +47,9 @@ func (r *reader) jobs(p *Project) {
 			r.name("job", &job.Name, taken)
 		}
 		r.flags(&job.Flags)
+		r.patterns(job.Branches, "refs/heads/")
+		r.patterns(job.Paths.Include, "./")
+		r.patterns(job.Paths.Exclude, "./")
 		sound := r.matrix(p, job)
 		if variants += p.count(job); variants > MaxVariants {
 			r.fault(at(&job.Matrix, job), "with job %q the project is over the limit of %d variants (counted before exclude)", job.Name, MaxVariants)

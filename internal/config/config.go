@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/bmatcuk/doublestar/v4"
 )
 
 // Project is one repository's entry in the config.
@@ -28,27 +26,32 @@ type Metadata struct {
 
 // Spec says what a project builds, and for whom.
 type Spec struct {
-	Repository   string   `yaml:"repository"`
-	Mentions     []string `yaml:"mentions"`
-	Trigger      string   `yaml:"trigger" enum:"auto,manual"`
-	Branches     []string `yaml:"branches"`
-	StatusPrefix string   `yaml:"statusPrefix"`
-	Statuses     string   `yaml:"statuses" enum:"all"`
-	Access       Access   `yaml:"access"`
-	Gate         Gate     `yaml:"gate"`
-	Merge        Merge    `yaml:"merge"`
-	Failures     Failures `yaml:"failures"`
-	Jenkins      Jenkins  `yaml:"jenkins"`
-	Flags        `yaml:",inline"`
-	Axes         Map[Map[AxisValue]] `yaml:"axes"`
-	Jobs         []Job               `yaml:"jobs"`
+	Repository    string   `yaml:"repository"`
+	Mentions      []string `yaml:"mentions"`
+	SlashCommands bool     `yaml:"slashCommands"`
+	Greeting      string   `yaml:"greeting"`
+	Trigger       string   `yaml:"trigger" enum:"auto,manual,jenkins"`
+	Branches      []string `yaml:"branches"`
+	StatusPrefix  string   `yaml:"statusPrefix"`
+	Statuses      string   `yaml:"statuses" enum:"all,gate"`
+	Access        Access   `yaml:"access"`
+	Gate          Gate     `yaml:"gate"`
+	Merge         Merge    `yaml:"merge"`
+	Failures      Failures `yaml:"failures"`
+	Jenkins       Jenkins  `yaml:"jenkins"`
+	Flags         `yaml:",inline"`
+	Axes          Map[Map[AxisValue]] `yaml:"axes"`
+	Jobs          []Job               `yaml:"jobs"`
 }
 
 // Values of the keys that take one of a few words.
 const (
-	TriggerAuto  = "auto"
-	UnstablePass = "pass"
-	ForksApprove = "approve"
+	TriggerAuto    = "auto"
+	TriggerManual  = "manual"
+	TriggerJenkins = "jenkins"
+	StatusesGate   = "gate"
+	UnstablePass   = "pass"
+	ForksApprove   = "approve"
 )
 
 // GateStatus is the name of the gate's commit status.
@@ -59,6 +62,8 @@ type Access struct {
 	Admins     Group  `yaml:"admins"`
 	Committers Group  `yaml:"committers"`
 	Forks      string `yaml:"forks" enum:"open,approve"`
+	// CommandsPerHour is how many an author may give; 0 for no limit.
+	CommandsPerHour int `yaml:"commandsPerHour"`
 }
 
 // Gate says what the gate asks for beside a pass of each required variant.
@@ -70,11 +75,6 @@ type Gate struct {
 // Merge says how ci-bot merges.
 type Merge struct {
 	Method string `yaml:"method" enum:"merge,squash,rebase"`
-}
-
-// Builds reports whether every push to a branch is built.
-func (s *Spec) Builds(branch string) bool {
-	return slices.ContainsFunc(s.Branches, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, branch) })
 }
 
 // Requires reports whether the gate waits for another system's status or check run of this name.
@@ -108,17 +108,22 @@ type AxisValue struct {
 
 // Job is a named entry in a project's list.
 type Job struct {
-	Name      string        `yaml:"name"`
-	Labels    Map[string]   `yaml:"labels"`
-	Needs     []string      `yaml:"needs"`
-	Matrix    Map[[]string] `yaml:"matrix"`
-	Exclude   []Map[string] `yaml:"exclude"`
-	Jenkins   Jenkins       `yaml:"jenkins"`
-	Flags     `yaml:",inline"`
-	Timeout   time.Duration `yaml:"timeout"`
-	Unstable  string        `yaml:"unstable" enum:"fail,pass"`
-	Artifacts []Artifact    `yaml:"artifacts"`
-	Optional  bool          `yaml:"optional"`
+	Name          string        `yaml:"name"`
+	Labels        Map[string]   `yaml:"labels"`
+	Needs         []string      `yaml:"needs"`
+	Matrix        Map[[]string] `yaml:"matrix"`
+	Exclude       []Map[string] `yaml:"exclude"`
+	Jenkins       Jenkins       `yaml:"jenkins"`
+	Flags         `yaml:",inline"`
+	Timeout       time.Duration `yaml:"timeout"`
+	Unstable      string        `yaml:"unstable" enum:"fail,pass"`
+	Artifacts     []Artifact    `yaml:"artifacts"`
+	Trigger       string        `yaml:"trigger" enum:"auto,manual"`
+	Who           string        `yaml:"who" enum:"author,committer,admin"`
+	Branches      []string      `yaml:"branches"`
+	Paths         Paths         `yaml:"paths"`
+	MaxConcurrent int           `yaml:"maxConcurrent"`
+	Optional      bool          `yaml:"optional"`
 }
 
 // Map is a YAML mapping that keeps the order in which it was written.

@@ -27,8 +27,17 @@ type File struct {
 	Text []byte
 }
 
-// Load reads a config file, or each *.yaml and *.yml file of a folder.
+// Load reads and checks a config.
 func Load(path string) ([]*Project, error) {
+	files, err := Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(files...)
+}
+
+// Read reads a config file, or each *.yaml and *.yml file of a folder.
+func Read(path string) ([]File, error) {
 	paths, err := list(path)
 	if err != nil {
 		return nil, err
@@ -39,7 +48,7 @@ func Load(path string) ([]*Project, error) {
 			return nil, err
 		}
 	}
-	return Parse(files...)
+	return files, nil
 }
 
 func list(path string) ([]string, error) {

@@ -23,6 +23,7 @@ type Store interface {
 	Save(ctx context.Context, lease store.Lease, before, after ci.State, used []*store.Hint) error
 	Board(ctx context.Context, commit store.Commit) (store.Board, error)
 	Wanted(ctx context.Context, r *ci.Run) (bool, error)
+	TakeSlot(ctx context.Context, subject ci.Subject, r *ci.Run) (bool, error)
 	LastScan(ctx context.Context, project string) (time.Time, error)
 	ClaimScan(ctx context.Context, project string, now time.Time, gap time.Duration) (bool, error)
 	Scanned(ctx context.Context, project string, at time.Time) error

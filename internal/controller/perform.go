@@ -19,6 +19,7 @@ type GitHub interface {
 	Facts(ctx context.Context, subject ci.Subject) (ci.Facts, error)
 	Ask(ctx context.Context, repository string, q authz.Question) (authz.Answer, error)
 	Checks(ctx context.Context, repository, sha string, last ci.Checks, names []string) (ci.Checks, error)
+	Files(ctx context.Context, subject ci.Subject, sha, base string) (files []string, cutShort bool, err error)
 	Merge(ctx context.Context, subject ci.Subject, sha, method string) error
 }
 
@@ -45,6 +46,11 @@ func (c *Controller) perform(ctx context.Context, project *matrix.Project, subje
 		r.Answer, r.Err = c.GitHub.Ask(ctx, subject.Repository, a.Question)
 	case ci.ReadChecks:
 		r.Checks, r.Err = c.GitHub.Checks(ctx, subject.Repository, a.SHA, a.Checks, project.Gate.Require)
+	case ci.ReadFiles:
+		r.Files, r.CutShort, r.Err = c.GitHub.Files(ctx, subject, a.SHA, a.Base)
+	case ci.TakeSlot:
+		has, err := c.Store.TakeSlot(ctx, subject, a.Run)
+		r.Busy, r.Err = !has, err
 	case ci.ReadPeers:
 		r.Peers, r.Green, r.Err = c.peers(ctx, subject, a.SHA)
 	case ci.MergePR:

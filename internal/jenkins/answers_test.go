@@ -50,7 +50,7 @@ func TestAnswersRecordedFromRealServers(t *testing.T) {
 			b, err := c.Build(ctx, "x", 1)
 			return fmt.Sprint(b.Number, b.Finished, b.Ours, b.Parameters["PR_ID"], err)
 		}, "32777 false true34761<nil>"},
-		"job-freestyle-parameterised.json": {func(c *Client) string { return fmt.Sprint(c.Job(ctx, "fish")) }, "{true 8 [{bear true []} {fish false []}]} <nil>"},
+		"job-freestyle-parameterised.json": {func(c *Client) string { return fmt.Sprint(c.Job(ctx, "fish")) }, "{true 8 [{bear true [] true} {fish false [] salmon}]} <nil>"},
 		"queue-item-blocked.json":          {queued, `#0 q143 false "" cancelled=false ours=true <nil>`},
 		"queue-item-cancelled.json":        {queued, `#0 q143 false "" cancelled=true ours=true <nil>`},
 		"queue-item-started.json": {func(c *Client) string {

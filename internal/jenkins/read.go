@@ -29,7 +29,7 @@ func (c *Client) Survey(ctx context.Context, path string) (ci.Job, []ci.Build, e
 		return ci.Job{}, nil, err
 	}
 	var j job
-	if err := c.get(ctx, jobPath(path), jobTree+",builds["+buildTree+"]{0,10}", named(path), &j); err != nil {
+	if err := c.get(ctx, jobPath(path), jobTree+",builds["+buildTree+"]{0,50}", named(path), &j); err != nil {
 		return ci.Job{}, nil, err
 	}
 	converted, err := j.convert()

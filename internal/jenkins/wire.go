@@ -16,7 +16,7 @@ const (
 	actionsTree = "actions[parameters[name,value],causes[userId],revision[hash,pullHash]]"
 	buildTree   = "number,queueId,building,inProgress,result,timestamp,duration," + actionsTree
 	itemTree    = "id,cancelled,task[url],executable[number]," + actionsTree
-	jobTree     = "buildable,nextBuildNumber,property[parameterDefinitions[name,type,choices]]"
+	jobTree     = "buildable,nextBuildNumber,property[parameterDefinitions[name,type,choices,defaultParameterValue[value]]]"
 )
 
 type action struct {
@@ -66,6 +66,9 @@ type job struct {
 			Name    string          `json:"name"`
 			Type    string          `json:"type"`
 			Choices json.RawMessage `json:"choices"` // plugins give it other shapes
+			Default struct {
+				Value json.RawMessage `json:"value"`
+			} `json:"defaultParameterValue"`
 		} `json:"parameterDefinitions"`
 	} `json:"property"`
 	Builds    []build `json:"builds"`
@@ -77,6 +80,7 @@ func (j job) convert() (ci.Job, error) {
 	for _, property := range j.Property {
 		for _, d := range property.Definitions {
 			p := ci.Parameter{Name: d.Name, Boolean: d.Type == "BooleanParameterDefinition"}
+			p.Default, _ = text(d.Default.Value)
 			if d.Type == "ChoiceParameterDefinition" && d.Choices != nil {
 				if err := json.Unmarshal(d.Choices, &p.Choices); err != nil {
 					return ci.Job{}, &ci.Failure{Reason: "Jenkins lists the choices of " + d.Name + " in an unknown form", Err: err}
@@ -120,16 +124,10 @@ func describe(actions []action, user string) ci.Build {
 	b := ci.Build{Parameters: map[string]string{}, Hidden: map[string]bool{}}
 	for _, a := range actions {
 		for _, p := range a.Parameters {
-			var text string
-			switch {
-			case p.Value == nil || string(p.Value) == "null":
+			if value, shown := text(p.Value); shown {
+				b.Parameters[p.Name] = value
+			} else {
 				b.Hidden[p.Name] = true
-			case json.Unmarshal(p.Value, &text) == nil:
-				b.Parameters[p.Name] = text
-			case p.Value[0] == '[' || p.Value[0] == '{': // a plugin's own type, which cannot be compared
-				b.Hidden[p.Name] = true
-			default:
-				b.Parameters[p.Name] = string(p.Value)
 			}
 		}
 		for _, cause := range a.Causes {
@@ -143,4 +141,16 @@ func describe(actions []action, user string) ci.Build {
 		b.Revision = cmp.Or(b.Revision, a.Revision.PullHash, a.Revision.Hash)
 	}
 	return b
+}
+
+// text spells a parameter's value. A password's is not shown, and a plugin's own
+// type cannot be compared.
+func text(value json.RawMessage) (s string, shown bool) {
+	switch {
+	case value == nil || string(value) == "null" || value[0] == '[' || value[0] == '{':
+		return "", false
+	case json.Unmarshal(value, &s) == nil:
+		return s, true
+	}
+	return string(value), true
 }

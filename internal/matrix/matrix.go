@@ -16,6 +16,8 @@ import (
 type Project struct {
 	*config.Project
 	Variants []*Variant
+	// PathRules spells out the jobs' "paths"; it is empty if none has any.
+	PathRules string
 
 	byName map[string]*Variant
 	index  index
@@ -58,6 +60,9 @@ func Expand(project *config.Project) *Project {
 	byJob := map[string][]*Variant{}
 	for i := range project.Jobs {
 		job := &project.Jobs[i]
+		if job.Paths.Set() {
+			p.PathRules += fmt.Sprintf("%s %q\n", job.Name, job.Paths)
+		}
 		for _, values := range project.Combinations(job) {
 			v := newVariant(project, job, values)
 			p.Variants = append(p.Variants, v)
@@ -81,9 +86,17 @@ func Expand(project *config.Project) *Project {
 // Variant returns the variant of exactly this name, or nil.
 func (p *Project) Variant(name string) *Variant { return p.byName[name] }
 
-// Writes reports whether a status of this name is the gate or a variant's.
+// Names lists what commands to ci-bot may be addressed to, beside its own account.
+func (p *Project) Names() []string {
+	if p.SlashCommands {
+		return append(slices.Clip(p.Mentions), "/")
+	}
+	return p.Mentions
+}
+
+// Writes reports whether ci-bot writes the status of this name.
 func (p *Project) Writes(status string) bool {
-	return strings.EqualFold(status, config.GateStatus) ||
+	return strings.EqualFold(status, config.GateStatus) || p.Statuses != config.StatusesGate &&
 		slices.ContainsFunc(p.Variants, func(v *Variant) bool { return strings.EqualFold(v.Status, status) })
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"ci-bot/internal/config"
 	"ci-bot/internal/names"
 )
 
@@ -18,6 +19,11 @@ type Selection struct {
 	// Named marks those asked for by name, not by "all", "failed", a pattern or a label.
 	Named   map[*Variant]bool
 	Unknown []Unknown
+}
+
+// Startable leaves out the manual jobs that were not asked for by name.
+func (s Selection) Startable() []*Variant {
+	return slices.DeleteFunc(slices.Clone(s.Variants), func(v *Variant) bool { return v.Job.Trigger == config.TriggerManual && !s.Named[v] })
 }
 
 // Unknown is a name that matches nothing.

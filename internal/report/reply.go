@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -45,7 +46,7 @@ func (w Writer) Reply(c *ci.Comment, s ci.State) string {
 
 // fates has a line for each group of variants to which the same thing happened.
 func (w Writer) fates(items []ci.Item) (lines []string) {
-	order := []ci.Fate{ci.Triggered, ci.KeptPlace, ci.StillWaits, ci.NotStarted, ci.Stopped, ci.Stopping, ci.NotStopped, ci.Overtaken}
+	order := []ci.Fate{ci.Triggered, ci.KeptPlace, ci.StillWaits, ci.NotStarted, ci.NotAllowed, ci.Stopped, ci.Stopping, ci.NotStopped, ci.Overtaken}
 	slices.SortStableFunc(items, func(a, b ci.Item) int { return slices.Index(order, a.Fate) - slices.Index(order, b.Fate) })
 
 	var groups []ci.Item
@@ -76,6 +77,8 @@ func fate(item ci.Item, list string) string {
 		return "Not started : " + list + ". " + prose(item.Reason) + "."
 	case ci.Stopped:
 		return "Cancelled : " + list
+	case ci.NotAllowed:
+		return "Only for " + item.Reason + "s : " + list
 	case ci.Stopping:
 		return "To be stopped as soon as Jenkins answers : " + list
 	case ci.NotStopped:
@@ -111,7 +114,7 @@ func (w Writer) remarks(c *ci.Comment, a ci.Answer, s ci.State) []string {
 	case a.Verb == commands.Cancel:
 		return []string{"Nothing to cancel: none of these is under way."}
 	}
-	return []string{"Nothing started: no variant has failed on this commit."}
+	return []string{"Nothing started: no variant has failed on this commit, or those that match run only when named."}
 }
 
 func (w Writer) refusal(c *ci.Comment, a ci.Answer) string {
@@ -125,6 +128,8 @@ func (w Writer) refusal(c *ci.Comment, a ci.Answer) string {
 		return "Sorry, " + code(c.Author) + " may not use " + verb + " here. Who may: " + w.whoMay(authz.Needed(a.Verb)) + "."
 	case ci.WasEdited:
 		return "This comment by " + code(c.Author) + " may have been edited before ci-bot saw it, so nothing was done. Please give the command again, in a new comment."
+	case ci.TooMany:
+		return fmt.Sprintf("An author may give %d commands an hour. Further ones in that time are neither obeyed nor answered.", w.Project.Access.CommandsPerHour)
 	case ci.OverLimit:
 		return "Nothing was done: the comment is over the limit of " + a.Detail + "."
 	case ci.EmptyList:

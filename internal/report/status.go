@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -38,11 +39,15 @@ func (s Status) IsGate() bool { return strings.EqualFold(s.Name, config.GateStat
 // and what it shows now. Subjects that share a head share its statuses, so each
 // status is the worst of theirs.
 func (w Writer) Statuses(states []ci.State, shown []Status) []Status {
+	gateOnly := w.Project.Statuses == config.StatusesGate
+	if gateOnly {
+		shown = slices.DeleteFunc(slices.Clone(shown), func(s Status) bool { return !s.IsGate() })
+	}
 	open := ci.Gatekeepers(states)
 	if len(open) == 0 {
 		return w.leftBehind(states, shown)
 	}
-	if len(shown) == 0 && !slices.ContainsFunc(open, func(s ci.State) bool { return s.Active }) {
+	if len(shown) == 0 && !slices.ContainsFunc(open, func(s ci.State) bool { return s.Active || len(s.Runs) > 0 }) {
 		return nil
 	}
 
@@ -51,6 +56,9 @@ func (w Writer) Statuses(states []ci.State, shown []Status) []Status {
 		stale[strings.ToLower(status.Name)] = status
 	}
 	statuses := []Status{w.sharedGate(open)}
+	if gateOnly {
+		return statuses
+	}
 	for _, v := range w.Project.Variants {
 		_, wasShown := stale[strings.ToLower(v.Status)]
 		delete(stale, strings.ToLower(v.Status))
@@ -87,7 +95,8 @@ func (w Writer) leftBehind(closed []ci.State, shown []Status) []Status {
 
 func (w Writer) worstRun(states []ci.State, v *matrix.Variant) (worst Status, ok bool) {
 	for _, s := range states {
-		if state, text := w.standing(s, v); state != "" && (!ok || state.badness() > worst.State.badness()) {
+		state, text := w.standing(s, v)
+		if state != "" && (!ok || state.badness() > worst.State.badness()) {
 			worst, ok = Status{Name: v.Status, State: state, Description: description(text), URL: w.link(s.Current(v))}, true
 		}
 	}
@@ -100,6 +109,8 @@ func (w Writer) standing(s ci.State, v *matrix.Variant) (State, string) {
 	switch override, overridden := s.Overrides[v.Name]; {
 	case overridden:
 		return Success, "Overridden by " + override.By + ": " + override.Reason
+	case s.Skipped(w.Project, v) != "" && v.Job.Trigger != config.TriggerManual:
+		return Success, s.Skipped(w.Project, v)
 	case r == nil:
 		return "", ""
 	case s.Expired(w.Project, r, w.Now):
@@ -133,6 +144,9 @@ func describe(r *ci.Run) (State, string) {
 }
 
 func held(h ci.Hold) string {
+	if h.Slots > 0 {
+		return fmt.Sprintf("Waiting for its turn: this job runs %d at a time", h.Slots)
+	}
 	if h.Approval {
 		return "Waiting for a committer's approval of this commit"
 	}

@@ -17,13 +17,22 @@ const maxSummary = 64_000
 // Summary is the text of a pull request's one summary comment. Before there is
 // a run, it is the greeting. peers are all the subjects at its head.
 func (w Writer) Summary(s ci.State, peers []ci.State, evidence map[string]ci.Evidence) string {
-	started := slices.ContainsFunc(w.Project.Variants, func(v *matrix.Variant) bool { state, _ := w.standing(s, v); return state != "" })
+	started := slices.ContainsFunc(w.Project.Variants, func(v *matrix.Variant) bool {
+		_, overridden := s.Overrides[v.Name]
+		return overridden || s.Current(v) != nil
+	})
 	title, lines := w.headline(s, peers, started)
 	text := "### CI for " + ci.Short(s.Facts.SHA) + ": " + title + "\n\n" + strings.Join(lines, "\n") + "\n\n"
-	if !started {
-		return text + w.usage()
+	guide := "<details><summary>Commands</summary>\n\n" + w.usage() + "\n\n</details>"
+	if w.Project.Greeting != "" {
+		guide = w.ownGreeting(s)
+	} else if !started {
+		guide = w.usage()
 	}
-	closing := w.table(s, evidence) + w.sizes(s) + "\n<details><summary>Commands</summary>\n\n" + w.usage() + "\n\n</details>"
+	if !started {
+		return text + guide
+	}
+	closing := w.table(s, evidence) + w.sizes(s) + "\n" + guide
 	return text + w.failures(s, evidence, maxSummary-len(text)-len(closing)) + closing
 }
 
@@ -36,6 +45,9 @@ func (w Writer) headline(s ci.State, peers []ci.State, started bool) (title stri
 		return "closed", []string{"The pull request is closed, so nothing more runs."}
 	case !started && len(g.NotRun) > 0:
 		title, lines, g.NotRun = "not started", []string{w.greeting(s), ""}, nil
+		if w.Project.Greeting != "" {
+			lines = nil
+		}
 	}
 	sharing, blocking := w.sharers(s, peers)
 	awaited := append(w.awaited(s, g), blocking...)
@@ -61,6 +73,9 @@ func (w Writer) headline(s ci.State, peers []ci.State, started bool) (title stri
 
 func (w Writer) greeting(s ci.State) string {
 	text := "Thanks for the pull request. "
+	if w.Project.Trigger == config.TriggerJenkins {
+		return text + "Jenkins starts the builds by itself. If none shows here soon, comment " + code(w.command("run ci")) + "."
+	}
 	if s.Facts.Draft && w.Project.Trigger == config.TriggerAuto {
 		text += "A draft is built once it is ready for review, or on command. "
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ci-bot/internal/ci"
+	"ci-bot/internal/config"
 	"ci-bot/internal/matrix"
 )
 
@@ -41,7 +42,9 @@ func (w Writer) table(s ci.State, evidence map[string]ci.Evidence) string {
 
 func (w Writer) row(s ci.State, v *matrix.Variant, evidence map[string]ci.Evidence) (string, State) {
 	label := code(v.Name)
-	if v.Job.Optional {
+	if v.Job.Trigger == config.TriggerManual {
+		label += " (manual)"
+	} else if v.Job.Optional {
 		label += " (optional)"
 	}
 	state, text := w.standing(s, v)

@@ -4,16 +4,13 @@ import (
 	"strings"
 
 	"ci-bot/internal/authz"
+	"ci-bot/internal/ci"
 	"ci-bot/internal/config"
 )
 
 // usage says how to trigger, which jobs there are, and who may.
 func (w Writer) usage() string {
 	p := w.Project
-	jobs := make([]string, len(p.Jobs))
-	for i, job := range p.Jobs {
-		jobs[i] = code(job.Name)
-	}
 	examples := p.Jobs[0].Name
 	if last := p.Variants[len(p.Variants)-1].Name; last != examples {
 		examples += ", " + last
@@ -35,7 +32,22 @@ func (w Writer) usage() string {
 	for _, row := range rows {
 		text += "| " + code(w.command(row[0])) + " | " + row[1] + " |\n"
 	}
-	return text + "\n**Jobs:** " + few(jobs, 50) + "\n\n**Who may:** " + w.whoMay(authz.Author) + "."
+	return text + "\n**Jobs:** " + w.jobs() + "\n\n**Who may:** " + w.whoMay(authz.Author) + "."
+}
+
+func (w Writer) jobs() string {
+	jobs := make([]string, len(w.Project.Jobs))
+	for i, job := range w.Project.Jobs {
+		jobs[i] = code(job.Name)
+	}
+	return few(jobs, 50)
+}
+
+// ownGreeting fills in the project's own text.
+func (w Writer) ownGreeting(s ci.State) string {
+	return strings.TrimSpace(clip(config.Fill(w.Project.Greeting, map[string]string{
+		"author": s.Facts.Author, "bot": strings.TrimSpace(w.command("")), "jobs": w.jobs(), "who": w.whoMay(authz.Author), "sha": ci.Short(s.Facts.SHA),
+	}), 10_000))
 }
 
 // whoMay names the people who have a role, without mentioning any of them.

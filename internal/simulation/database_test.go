@@ -30,7 +30,8 @@ type database struct {
 type storedRun struct {
 	subject ci.Subject
 	*ci.Run
-	report *ci.Report
+	granted bool
+	report  *ci.Report
 }
 
 type row struct {
@@ -298,3 +299,37 @@ func (db *database) Spend(context.Context, store.Spending, time.Time, func([]sto
 }
 
 func (db *database) PausedUntil(context.Context) (time.Time, error) { return time.Time{}, nil }
+
+// line lists the runs in line, those with a slot first.
+func (db *database) line() []*storedRun {
+	line := slices.DeleteFunc(slices.Clone(db.runs), func(r *storedRun) bool { r.granted = r.granted && r.InLine(); return !r.InLine() })
+	slices.SortStableFunc(line, func(a, b *storedRun) int {
+		if a.granted != b.granted {
+			return map[bool]int{true: -1, false: 1}[a.granted]
+		}
+		return a.Place.Since.Compare(b.Place.Since)
+	})
+	return line
+}
+
+func (db *database) Admissions(context.Context) (admitted []store.Admission, _ error) {
+	for i, r := range db.line() {
+		if !r.granted && i < r.Place.Most {
+			admitted = append(admitted, store.Admission{Subject: r.subject.String(), Run: r.ID})
+		}
+	}
+	return admitted, nil
+}
+
+func (db *database) TakeSlot(_ context.Context, _ ci.Subject, run *ci.Run) (bool, error) {
+	defer db.between()
+	for i, r := range db.line() {
+		if r.ID == run.ID {
+			if r.granted = r.granted || i < r.Place.Most; !r.granted {
+				db.note("wait for a slot")
+			}
+			return r.granted, nil
+		}
+	}
+	return false, nil
+}

@@ -143,3 +143,7 @@ func (g *gitHub) FindComment(_ context.Context, subject ci.Subject, marker strin
 func (g *gitHub) marked(subject ci.Subject, name string) []*post {
 	return slices.DeleteFunc(slices.Clone(g.posts), func(p *post) bool { return p.subject != subject || !strings.Contains(p.body, report.Marker(name)) })
 }
+
+func (g *gitHub) Files(context.Context, ci.Subject, string, string) ([]string, bool, error) {
+	return nil, true, nil
+}

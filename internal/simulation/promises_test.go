@@ -19,7 +19,7 @@ import (
 var hardCases = []string{"crash", "answer lost", "request delayed", "request from a frozen replica", "requests merged", "Jenkins crashes",
 	"build deleted", "scan", "stop", "gate green", "command checked", "late build stopped",
 	"gate forged", "merge by robot", "merge by committer", "override counted", "approved build", "merge around the gate", "pass expired",
-	"artifact rule broken", "retry"}
+	"artifact rule broken", "retry", "wait for a slot"}
 
 // senders names the runs whose saved intent a request can be. Without one, a
 // crash now would lose track of the build.
@@ -28,6 +28,9 @@ func (w *world) senders(job string, parameters map[string]string) (ids []string)
 		if r.Phase == ci.Sending && r.Job == job && maps.Equal(r.Parameters, parameters) {
 			ids = append(ids, r.ID)
 			w.checkApproved(r)
+			if job == "plain" && !r.granted {
+				violate("run %s is sent with no slot", r.ID)
+			}
 		}
 	}
 	if ids == nil {
@@ -84,7 +87,7 @@ func (w *world) checkRun(subject ci.Subject, was, r *ci.Run) {
 	}
 	if was.Outcome == "" && r.Outcome == ci.Passed && w.jenkins.where(func(b *build) bool {
 		return b.Number == r.Number && b.Result == "SUCCESS" && !b.unsound && builtBy(b, w.project.Variant(r.Variant), subject, r.SHA, r.Base) &&
-			(r.MayAdopt || b.Ours && b.StartedAt.After(r.AskedAt.Add(-3*ci.CallTimeout)))
+			(r.MayAdopt || r.Adopted || b.Ours && b.StartedAt.After(r.AskedAt.Add(-3*ci.CallTimeout)))
 	}) == nil {
 		violate("run %s of %s passed on a build that is not its own", r.ID, r.Variant)
 	}
@@ -105,7 +108,7 @@ func (w *world) settle() {
 	for _, b := range w.jenkins.where(func(b *build) bool { return b.running() && b.Ours && !b.Others && !b.stopped }) {
 		w.checkWanted(b)
 	}
-	for range 3 { // each round releases the variants that needed the last
+	for range 8 { // each round releases the variants that needed the last, or its slot
 		for _, b := range w.jenkins.builds {
 			w.jenkins.end(b, "SUCCESS")
 		}
@@ -176,7 +179,7 @@ func (w *world) checkObeyed(pr *pullRequest, c ci.Comment) {
 		if r == nil {
 			violate("%s %s started no run of %s", pr.subject, c.ID, v.Name)
 		}
-		if r.Number != 0 && r.StartedAt.Before(c.CreatedAt.Add(-3*ci.CallTimeout)) && !r.MayAdopt || r.Unique() && r.Number != 0 && r.StartedAt.Before(c.CreatedAt) {
+		if r.Number != 0 && r.StartedAt.Before(c.CreatedAt.Add(-3*ci.CallTimeout)) && !r.MayAdopt && !r.Adopted || r.Unique() && r.Number != 0 && r.StartedAt.Before(c.CreatedAt) {
 			violate("%s %s was answered with an older build of %s", pr.subject, c.ID, v.Name)
 		}
 	}

@@ -37,7 +37,7 @@ var projects = sync.OnceValue(func() (all []matrix.Projects) {
   jenkins: {path: "{job}"}
   axes: {linkage: {shared: {}, static: {}}}
   jobs:
-    - {name: plain, timeout: 3m}
+    - {name: plain, timeout: 3m, maxConcurrent: 2}
     - {name: unique, matrix: {linkage: [shared, static]}, needs: [plain], artifacts: [{when: {linkage: static}, path: lib}]}
     - {name: multi, jenkins: {path: "multi/{ref}"}}
 `)})

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"ci-bot/internal/ci"
 )
@@ -26,9 +27,10 @@ type Hint struct {
 // A delivery outranks a listing that took it for history.
 func (s *Store) AddComment(ctx context.Context, subject ci.Subject, c *ci.Comment) (added bool, err error) {
 	err = s.write(ctx, func(t *tx) error {
-		added, err = t.exec(`INSERT INTO comments (subject, id, stage, data) VALUES ($1, $2, $3, $4)
+		added, err = t.exec(`INSERT INTO comments (subject, id, stage, data, speaker, said_at, weight) VALUES ($1, $2, $3, $4, $7, $8, $9)
 			ON CONFLICT (subject, id) DO UPDATE SET stage = excluded.stage, data = excluded.data WHERE comments.stage = $5 AND $6`,
-			subject.String(), c.ID, int(c.Stage), document{c}, int(ci.History), c.Delivered)
+			subject.String(), c.ID, int(c.Stage), document{c}, int(ci.History), c.Delivered,
+			speaker(subject, c), c.CreatedAt.UnixMilli(), len(c.Commands))
 		if !added || err != nil {
 			return err
 		}
@@ -94,11 +96,26 @@ func (s *Store) Inbox(ctx context.Context, subject ci.Subject) (inbox Inbox, err
 		if inbox.Comments, err = t.comments(subject, ci.Received, ci.Obeyed); err != nil {
 			return err
 		}
+		for _, c := range inbox.Comments {
+			if err := t.countEarlier(subject, c); err != nil {
+				return err
+			}
+		}
 		inbox.Reports, err = list(t, whole[ci.Report], `SELECT reports.data FROM runs JOIN reports ON reports.run = runs.id
 			WHERE runs.subject = $1 AND archived = FALSE AND examining <> '' ORDER BY serial`, subject.String())
 		return err
 	})
 	return inbox, err
+}
+
+func speaker(subject ci.Subject, c *ci.Comment) string {
+	return subject.Repository + " " + strings.ToLower(c.Author)
+}
+
+func (t *tx) countEarlier(subject ci.Subject, c *ci.Comment) error {
+	at := c.CreatedAt.UnixMilli()
+	return t.row(`SELECT coalesce(sum(weight), 0) FROM comments WHERE speaker = $1 AND said_at > $2 AND (said_at, length(id), id) < ($3, $4, $5)`,
+		speaker(subject, c), at-time.Hour.Milliseconds(), at, len(c.ID), c.ID).Scan(&c.Earlier)
 }
 
 func (t *tx) comments(subject ci.Subject, from, to ci.Stage) ([]*ci.Comment, error) {

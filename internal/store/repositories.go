@@ -8,8 +8,9 @@ import (
 )
 
 // Serve notes that a repository is served, and returns since when. If its config
-// is not the one last served, every open subject is looked at again.
-func (s *Store) Serve(ctx context.Context, repository, configDigest string, now time.Time) (since time.Time, err error) {
+// is not the one last served, every open subject is looked at again. So it is for
+// a replica that has changed over later than another, and may have worked on them meanwhile.
+func (s *Store) Serve(ctx context.Context, repository, configDigest string, changedOver bool, now time.Time) (since time.Time, err error) {
 	err = s.write(ctx, func(t *tx) error {
 		if err := t.wake(Resync, repository); err != nil {
 			return err
@@ -24,7 +25,7 @@ func (s *Store) Serve(ctx context.Context, repository, configDigest string, now 
 		}
 		since = time.UnixMilli(millis)
 		edited, err := t.exec(`UPDATE repositories SET config = $2 WHERE name = $1 AND config <> $2`, repository, configDigest)
-		if !edited || err != nil {
+		if !edited && !changedOver || err != nil {
 			return err
 		}
 		return t.wakeOpen(repository)

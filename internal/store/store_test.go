@@ -153,6 +153,7 @@ func TestTheInbox(t *testing.T) {
 		}
 		testenv.OK(t, s.AddHints(ctx, subject, "once", "twice"))
 		inbox := testenv.Must(s.Inbox(ctx, subject))(t)
+		second.Earlier, delivered.Earlier = 1, 1
 		same(t, []*ci.Comment{first, second, delivered}, inbox.Comments)
 
 		testenv.OK(t, s.AddHints(ctx, subject, "twice"))

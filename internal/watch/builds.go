@@ -24,11 +24,12 @@ const (
 )
 
 // Builds watches Jenkins: two requests a tick, however many builds there are,
-// and none while there is no run to watch.
+// and none while there is neither a run nor a multibranch project to watch.
 type Builds struct {
 	Projects matrix.Projects
 	Store    interface {
 		Watched(ctx context.Context) ([]*store.Watched, error)
+		Admissions(ctx context.Context) ([]store.Admission, error)
 		AddHints(ctx context.Context, subject ci.Subject, hints ...ci.Hint) error
 	}
 	Jenkins interface {
@@ -39,6 +40,8 @@ type Builds struct {
 	Now func() time.Time
 
 	lastSight time.Time
+	owners    map[string]owner
+	sighted   map[place]bool
 }
 
 // place is where a build is: in the queue, or on an executor. With neither id
@@ -59,11 +62,17 @@ func placeOf(job string, queueID int64, number int) place {
 // Tick is the handler of the Watch row. It hints at each run that is not where it was.
 func (w *Builds) Tick(ctx context.Context, _ store.Lease) (again time.Time, err error) {
 	again = w.Now().Add(tick)
-	runs, err := w.Store.Watched(ctx)
-	if err != nil || len(runs) == 0 {
+	if w.owners == nil {
+		w.owners = owners(w.Projects)
+	}
+	if err := w.admit(ctx); err != nil {
 		return again, err
 	}
-	doubted, guarding := map[string]*ci.Run{}, false
+	runs, err := w.Store.Watched(ctx)
+	if err != nil || len(runs)+len(w.owners) == 0 {
+		return again, err
+	}
+	doubted, guarding := map[string]*ci.Run{}, len(w.owners) > 0
 	for _, watched := range runs {
 		guarding = guarding || watched.Run.Guards()
 		if watched.Run.Unaccounted > 0 {
@@ -89,7 +98,7 @@ func (w *Builds) Tick(ctx context.Context, _ store.Lease) (again time.Time, err 
 			w.stopTwin(ctx, r, b)
 		}
 	}
-	return again, w.hint(ctx, runs, present)
+	return again, errors.Join(w.hint(ctx, runs, present), w.sight(ctx, runs, activity))
 }
 
 func (w *Builds) hint(ctx context.Context, runs []*store.Watched, present map[place]ci.Build) error {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"ci-bot/internal/ci"
+	"ci-bot/internal/config"
 	"ci-bot/internal/github"
 	"ci-bot/internal/matrix"
 	"ci-bot/internal/store"
@@ -92,6 +93,9 @@ func (n *round) seed(ctx context.Context) error {
 		}
 	}
 	err = n.Store.Seed(ctx, old)
+	for i := 0; err == nil && i < len(old) && n.project.Trigger == config.TriggerJenkins; i++ {
+		err = n.Store.Wake(ctx, store.Drive, old[i].Subject.String()) // to adopt their builds
+	}
 	n.cursor.Seeded = err == nil
 	return err
 }
@@ -182,7 +186,7 @@ func (n *round) reviews(ctx context.Context) error {
 
 // comment stores a comment that holds a command, unless it is stored already.
 func (n *round) comment(ctx context.Context, c github.Comment, firstReading bool) error {
-	record := c.Record(n.project.Mentions, n.login)
+	record := c.Record(n.project.Names(), n.login)
 	if record == nil || c.Subject.Number == 0 {
 		return nil
 	}

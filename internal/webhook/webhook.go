@@ -109,7 +109,7 @@ func (r *Receiver) store(ctx context.Context, event github.Event) (stored bool, 
 	case event.DeletedSummary != 0:
 		return true, r.Store.SummaryDeleted(ctx, event.Subject, event.DeletedSummary)
 	case event.Comment != nil:
-		if record := event.Comment.Record(project.Mentions, r.Login()); record != nil {
+		if record := event.Comment.Record(project.Names(), r.Login()); record != nil {
 			return r.Store.AddComment(ctx, event.Subject, record)
 		}
 	}

@@ -158,7 +158,7 @@ func (s *Server) fullPullJSON(p *issue) fullPullJSON {
 	j := fullPullJSON{
 		pullJSON: s.pullJSON(p), Merged: p.Merged, MergeableState: "unknown",
 		Comments: len(p.comments), ReviewComments: p.diffComments,
-		Commits: 1, Additions: 1, ChangedFiles: 1,
+		Commits: 1, Additions: 1, ChangedFiles: len(p.files),
 	}
 	switch {
 	case p.Merged:

@@ -41,6 +41,7 @@ type issue struct {
 	reviews      []*comment
 	diffComments int
 	refusal      refusal
+	files        []File
 	conflict     bool
 }
 

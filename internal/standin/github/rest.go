@@ -24,6 +24,7 @@ func (s *Server) routes() *http.ServeMux {
 		"GET pulls":                            s.listPulls,
 		"GET pulls/{number}":                   s.getPull,
 		"PUT pulls/{number}/merge":             s.putMerge,
+		"GET pulls/{number}/files":             s.listFiles,
 		"GET pulls/{number}/reviews":           s.listReviews,
 		"GET pulls/comments":                   s.listDiffComments,
 		"GET issues/comments":                  s.listAllComments,

@@ -22,6 +22,7 @@ CREATE INDEX subjects_closed ON subjects (closed_at) WHERE closed_at IS NOT NULL
 -- scope is "owner/name#" for a pull request, and "owner/name@branch" for a branch.
 -- attempt is equal for runs that should come to the same: one commit, base and definition.
 -- result is set only where a build passed or failed.
+-- line names the job, with maxConcurrent, of which the run holds or awaits a slot.
 CREATE TABLE runs (
     id          TEXT PRIMARY KEY,
     subject     TEXT NOT NULL,
@@ -33,12 +34,17 @@ CREATE TABLE runs (
     attempt     TEXT NOT NULL,
     result      TEXT NOT NULL,
     examining   TEXT NOT NULL,
+    line        TEXT NOT NULL,
+    line_at     BIGINT NOT NULL,
+    line_most   INTEGER NOT NULL,
+    granted     BOOLEAN NOT NULL DEFAULT FALSE,
     job         TEXT NOT NULL,
     watch_until BIGINT,
     data        TEXT NOT NULL
 );
 CREATE INDEX runs_by_subject ON runs (subject, archived, serial);
 CREATE INDEX runs_watched ON runs (watch_until, job) WHERE watch_until IS NOT NULL;
+CREATE INDEX runs_in_line ON runs (line) WHERE line <> '';
 CREATE INDEX runs_with_results ON runs (scope, variant, asked_at) WHERE result <> '';
 
 CREATE TABLE reports (
@@ -53,14 +59,19 @@ CREATE TABLE reports (
 CREATE INDEX reports_by_subject ON reports (subject);
 CREATE INDEX reports_by_signature ON reports (repository, signature, made_at) WHERE signature <> '';
 
+-- speaker is the repository and the login; weight, how many commands count towards their limit.
 CREATE TABLE comments (
     subject TEXT NOT NULL,
     id      TEXT NOT NULL,
     stage   INTEGER NOT NULL,
+    speaker TEXT NOT NULL DEFAULT '',
+    said_at BIGINT NOT NULL DEFAULT 0,
+    weight  INTEGER NOT NULL DEFAULT 0,
     data    TEXT NOT NULL,
     PRIMARY KEY (subject, id)
 );
 CREATE INDEX comments_by_stage ON comments (subject, stage);
+CREATE INDEX comments_by_speaker ON comments (speaker, said_at);
 
 -- A hint that a status was overwritten has a commit for its subject.
 CREATE TABLE hints (

@@ -1,0 +1,133 @@
+package ci
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"ci-bot/internal/config"
+	"ci-bot/internal/matrix"
+)
+
+// Lookout is for builds of the head that Jenkins starts without ci-bot.
+type Lookout struct {
+	Sighted []string  `json:"sighted,omitempty"` // variants in whose jobs the watcher has seen one
+	Since   time.Time `json:"since,omitzero"`
+	Next    Retry     `json:"next,omitzero"`
+	Done    bool      `json:"done,omitempty"` // at least once
+}
+
+const hintSighted = "sighted "
+
+// HintSighted says that a variant's job has a build that no run follows.
+func HintSighted(variant string) Hint { return Hint(hintSighted + variant) }
+
+func (d *decider) sighted(hint Hint) bool {
+	variant, ok := strings.CutPrefix(string(hint), hintSighted)
+	if l := &d.s.Lookout; ok {
+		l.Sighted, l.Next.At = slices.Compact(slices.Sorted(slices.Values(append(slices.Clip(l.Sighted), variant)))), d.now
+	}
+	return ok
+}
+
+// lookOut adopts what the watcher has sighted. With "trigger: jenkins" it also
+// looks for the builds of variants that have no run, finished ones too, less
+// often the longer they do not come.
+func (d *decider) lookOut() {
+	l := &d.s.Lookout
+	wanted := slices.DeleteFunc(slices.Clone(d.project.Variants), func(v *matrix.Variant) bool {
+		awaited := d.project.Trigger == config.TriggerJenkins && d.s.Current(v) == nil && v.Job.Trigger != config.TriggerManual &&
+			d.s.Skipped(d.project, v) == "" && (!l.Done || d.s.Active && (d.s.Subject.Branch == "" || d.now.Sub(l.Since) < 24*time.Hour))
+		return !awaited && !slices.Contains(l.Sighted, v.Name) || !v.Job.IsFor(d.s.Facts.Base)
+	})
+	if len(wanted) == 0 || !d.s.Facts.Open() || !d.s.Cleared(d.project) {
+		if l.Sighted != nil && !d.s.Stale {
+			l.Sighted = nil
+		}
+		return
+	}
+	if l.Since.IsZero() {
+		if l.Since = d.now; !d.s.Active && l.Sighted == nil { // a first start's old pull requests take turns
+			l.Next.At = d.now.Add(time.Duration(d.s.Subject.Number%600) * poll / 10)
+		}
+	}
+	var failure error
+	answered := true
+	for _, v := range wanted {
+		survey, ok := d.read(Action{Kind: SurveyJob, Job: v.Path(d.s.Target())}, l.Next.At)
+		if answered = answered && ok; Is(survey.Err, Unknown) || Is(survey.Err, NotDone) {
+			failure = survey.Err
+		} else if ok {
+			d.adoptLatest(v, survey)
+		}
+	}
+	switch {
+	case !answered:
+	case failure != nil:
+		d.backOff(&l.Next, failure)
+	default:
+		l.Sighted, l.Done, l.Next = nil, true, Retry{At: d.now.Add(min(max(d.now.Sub(l.Since)/4, 2*poll), time.Hour))}
+		if d.project.Trigger == config.TriggerJenkins {
+			d.due(l.Next.At)
+		}
+	}
+}
+
+// adoptLatest makes the head's newest build the variant's run, unless that has one as new.
+func (d *decider) adoptLatest(v *matrix.Variant, survey Result) {
+	current := d.s.Current(v)
+	if current != nil && current.Phase != Building && current.Phase != Ended {
+		return // it may be its own
+	}
+	for _, b := range slices.Backward(survey.Builds) {
+		r := &Run{Job: b.Job}
+		if b.Number == 0 || !d.builds(b, v, survey.Job) || !b.StartedAt.After(d.s.BaseSince) {
+			continue
+		}
+		if d.taken(r, b) || current != nil && (b.Number <= current.Number || current.Number == 0 && b.StartedAt.Before(current.AskedAt)) {
+			return
+		}
+		if current != nil {
+			current.supersede("Started again in Jenkins", d.now)
+		}
+		r = d.newRun(v)
+		r.Job, r.Multibranch, r.Adopted = b.Job, v.Multibranch(), true
+		d.found(r, b)
+		return
+	}
+}
+
+// builds reports whether b is a whole build of the variant on the head.
+func (d *decider) builds(b Build, v *matrix.Variant, job Job) bool {
+	offered := v.Parameters(d.s.Target())
+	if v.Multibranch() {
+		return b.Revision == d.s.Facts.SHA && b.plain(v, job, offered)
+	}
+	// In a job for all subjects, only the parameters tell.
+	told := map[string]string{}
+	for _, p := range job.Parameters {
+		if value, ok := offered[p.Name]; ok && p.Name != config.ParamBaseSHA {
+			told[p.Name] = value
+		}
+	}
+	return d.unfit(v, job, offered) == "" && b.Carries(told) && b.plain(v, job, offered)
+}
+
+// plain reports whether b got the config's parameters, and otherwise only what
+// ci-bot would have sent or the job's defaults. A person may have asked for less,
+// and a Replay or a Restart from Stage proves nothing.
+func (b Build) plain(v *matrix.Variant, job Job, offered map[string]string) bool {
+	for _, name := range v.Required() {
+		if !b.Carries(map[string]string{name: offered[name]}) {
+			return false
+		}
+	}
+	for name, got := range b.Parameters {
+		i := slices.IndexFunc(job.Parameters, func(p Parameter) bool { return p.Name == name })
+		value, ours := offered[name]
+		if i >= 0 && name != config.ParamRun && got != job.Parameters[i].Default && (!ours || !b.Carries(map[string]string{name: value})) {
+			return false
+		}
+	}
+	return !b.Replay
+}

@@ -1,0 +1,47 @@
+package config
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Paths says which changed files call for a job.
+type Paths struct {
+	Include []string `yaml:"include"`
+	Exclude []string `yaml:"exclude"`
+}
+
+// Set reports whether there is any rule.
+func (p Paths) Set() bool { return len(p.Include)+len(p.Exclude) > 0 }
+
+// Match reports whether a change of this file calls for the job.
+func (p Paths) Match(file string) bool {
+	return (len(p.Include) == 0 || matches(p.Include, file)) && !matches(p.Exclude, file)
+}
+
+// Builds reports whether every push to a branch is built.
+func (s *Spec) Builds(branch string) bool { return matches(s.Branches, branch) }
+
+// IsFor reports whether the job is for pull requests into, and pushes to, a branch.
+func (j *Job) IsFor(branch string) bool { return len(j.Branches) == 0 || matches(j.Branches, branch) }
+
+// Gates reports whether the gate waits for the job.
+func (j *Job) Gates() bool { return !j.Optional && j.Trigger != TriggerManual }
+
+func matches(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) })
+}
+
+// patterns checks them, and takes off a prefix that people add. "docs/" means all that is in it.
+func (r *reader) patterns(patterns []string, prefix string) {
+	for i, pattern := range patterns {
+		if pattern == "" || strings.HasPrefix(pattern, "!") || !doublestar.ValidatePattern(pattern) {
+			r.fault(at(&patterns[i]), "%q is neither a name nor a pattern", pattern)
+		}
+		if patterns[i] = strings.TrimPrefix(strings.TrimPrefix(pattern, prefix), "/"); strings.HasSuffix(pattern, "/") {
+			patterns[i] += "**"
+		}
+	}
+}

@@ -1,0 +1,70 @@
+package store
+
+import (
+	"context"
+	"slices"
+
+	"ci-bot/internal/ci"
+)
+
+// Admission is a waiting run for which its job has room.
+type Admission struct{ Subject, Run string }
+
+// admissions finds them in one line or, for "", in all: first come, first served.
+func (t *tx) admissions(line string) (admitted []Admission, granted map[string]bool, err error) {
+	type place struct {
+		Admission
+		line    string
+		most    int
+		granted bool
+	}
+	places, err := list(t, func(p *place) []any { return []any{&p.Subject, &p.Run, &p.line, &p.most, &p.granted} },
+		`SELECT subject, id, line, line_most, granted FROM runs WHERE line <> '' AND ($1 = '' OR line = $1)
+		ORDER BY granted DESC, line_at, subject, serial`, line)
+	ahead, granted := map[string]int{}, map[string]bool{}
+	for _, p := range places {
+		if granted[p.Run] = p.granted; !p.granted && ahead[p.line] < p.most {
+			admitted = append(admitted, p.Admission)
+		}
+		ahead[p.line]++
+	}
+	return admitted, granted, err
+}
+
+func lineOf(subject ci.Subject, r *ci.Run) string {
+	if !r.InLine() {
+		return ""
+	}
+	return subject.Repository + " " + r.Place.Job
+}
+
+// Admissions lists the runs that would get a slot if they asked now.
+func (s *Store) Admissions(ctx context.Context) (admitted []Admission, err error) {
+	err = s.read(ctx, func(t *tx) error {
+		admitted, _, err = t.admissions("")
+		return err
+	})
+	return admitted, err
+}
+
+// TakeSlot reports whether a run that is saved as in line has a slot, and gives
+// it one if it is its turn. Callers take turns, on all replicas.
+func (s *Store) TakeSlot(ctx context.Context, subject ci.Subject, r *ci.Run) (has bool, err error) {
+	line := lineOf(subject, r)
+	err = s.write(ctx, func(t *tx) error {
+		if err := t.lock("line " + line); err != nil {
+			return err
+		}
+		admitted, granted, err := t.admissions(line)
+		if has = granted[r.ID]; err == nil && slices.Contains(admitted, Admission{subject.String(), r.ID}) {
+			has, err = t.exec(`UPDATE runs SET granted = TRUE WHERE id = $1 AND line <> ''`, r.ID)
+		}
+		return err
+	})
+	return has, err
+}
+
+// lock holds a name against other transactions until this one ends.
+func (t *tx) lock(name string) error {
+	return t.do(`INSERT INTO marks (name, moment) VALUES ($1, NOW) ON CONFLICT (name) DO UPDATE SET moment = excluded.moment`, name)
+}
