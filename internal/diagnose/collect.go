@@ -15,7 +15,7 @@ const (
 	// passageSpan ends a passage whose stage has gone quiet.
 	passageSpan = 5000
 	// Of each kind, this many passages are kept from the start, and as many from the end.
-	passagesKept = 5
+	passagesKept = 8
 )
 
 type line struct {

@@ -15,7 +15,7 @@ var (
 	// A server on the agent itself is the build's own.
 	loopback = regexp.MustCompile(`\blocalhost\b|\b127\.0\.0\.1\b|\[::1\]`)
 	// transfer is how tools word the consequence of a network fault.
-	transfer = regexp.MustCompile(`(?i)download|fetch|clon(e|ing)|checkout|connect|remote|resolve|https?\b|url|socket|\bgit|index-pack|unable to locate|early EOF`)
+	transfer = regexp.MustCompile(`(?i)download|fetch|clon(e|ing)|checkout|connect|remote|resolve|\b(https?|url|curl|socket|git)\b|urllib|urlopen|GitException|index-pack|unable to locate|early EOF`)
 )
 
 // infrastructure finds the line showing that the machine or the network ended the build.
@@ -41,8 +41,8 @@ func (d digest) survived(i int) bool {
 			return false
 		case passed.MatchString(l.body) || retrying.MatchString(l.body) || recovered.MatchString(l.body):
 			return true
-		case fault.kind == network && routine.MatchString(l.body):
-			return true // only a fault of the machine lets other jobs of a make finish first
+		case (fault.kind == network || strings.HasPrefix(fault.body, "Cannot contact")) && routine.MatchString(l.body):
+			return true // after a full disk or a kill, by contrast, the other jobs of a make run on
 		case !frame.MatchString(l.body):
 			others++
 		}

@@ -11,7 +11,9 @@ import (
 const (
 	gram        = 4 // bytes hashed at each position, so also the shortest keyword
 	hashBits    = 14
-	maxKeywords = 64 // for one pattern
+	maxKeywords = 128 // from one sequence of alternatives
+	// boundary stands for \b or ^ among literals. No pattern can hold this byte.
+	boundary = "\xff"
 )
 
 // prefilter tells, in one cheap pass over a line, which patterns could match it.
@@ -25,6 +27,8 @@ type prefilter struct {
 type keyword struct {
 	text    string
 	pattern int
+	// startsWord keeps "error" from matching the -Werror in every compiler's command.
+	startsWord bool
 }
 
 func newPrefilter(patterns []*regexp.Regexp) *prefilter {
@@ -39,6 +43,8 @@ func newPrefilter(patterns []*regexp.Regexp) *prefilter {
 			continue
 		}
 		for _, word := range words {
+			startsWord := strings.HasPrefix(word, boundary)
+			word = strings.ReplaceAll(word, boundary, "")
 			var window uint32
 			for _, c := range []byte(word[len(word)-gram:]) {
 				window = window<<8 | uint32(c)
@@ -48,7 +54,7 @@ func newPrefilter(patterns []*regexp.Regexp) *prefilter {
 				p.buckets = append(p.buckets, nil)
 				*slot = uint16(len(p.buckets))
 			}
-			p.buckets[*slot-1] = append(p.buckets[*slot-1], keyword{word, i})
+			p.buckets[*slot-1] = append(p.buckets[*slot-1], keyword{word, i, startsWord && syntax.IsWordChar(rune(word[0]))})
 		}
 	}
 	return p
@@ -79,7 +85,10 @@ func appendEnding(found []int, keywords []keyword, text []byte) []int {
 		for offset >= 0 && i >= 0 && text[offset+i]|0x20 == k.text[i]|0x20 {
 			i--
 		}
-		if i < 0 && !slices.Contains(found, k.pattern) {
+		if i >= 0 || k.startsWord && offset > 0 && syntax.IsWordChar(rune(text[offset-1])) {
+			continue
+		}
+		if !slices.Contains(found, k.pattern) {
 			found = append(found, k.pattern)
 		}
 	}
@@ -90,7 +99,9 @@ func appendEnding(found []int, keywords []keyword, text []byte) []int {
 // none. They are whole if a match is nothing but one of them.
 func literals(re *syntax.Regexp) (words []string, whole bool) {
 	switch re.Op {
-	case syntax.OpEmptyMatch, syntax.OpWordBoundary, syntax.OpBeginText, syntax.OpEndText:
+	case syntax.OpWordBoundary, syntax.OpBeginText:
+		return []string{boundary}, true
+	case syntax.OpEmptyMatch, syntax.OpEndText:
 		return []string{""}, true
 	case syntax.OpLiteral:
 		if word := string(re.Rune); len(word) == len(re.Rune) || re.Flags&syntax.FoldCase == 0 && !strings.ContainsRune(word, utf8.RuneError) {
@@ -160,5 +171,9 @@ func shortest(words []string) int {
 	if len(words) == 0 {
 		return 0
 	}
-	return len(slices.MinFunc(words, func(a, b string) int { return len(a) - len(b) }))
+	least := len(words[0])
+	for _, word := range words {
+		least = min(least, len(word)-strings.Count(word, boundary))
+	}
+	return least
 }

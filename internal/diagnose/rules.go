@@ -39,6 +39,9 @@ func group(k kind, patterns ...string) (rules []rule) {
 	return rules
 }
 
+// compilerError is the form of GCC, Clang, nvcc and MSVC.
+const compilerError = `^\S.*(:\d+|\.\w+\(\d+(,\d+)?\)) ?: (fatal |catastrophic |internal compiler )?error( [A-Z#]*\d+(-D)?)? ?: `
+
 // builtIn is tried in order, on a line without its stage and indentation. Every
 // alternative needs four literal bytes in a row, or its rule runs on all lines.
 var builtIn = slices.Concat(
@@ -46,12 +49,15 @@ var builtIn = slices.Concat(
 		`(?i:no space left on device)|Disk quota exceeded|not enough space on the disk`,
 		`Killed signal terminated program|internal compiler error: Killed|unable to execute command: Killed`,
 		`terminated with signal 9\b|virtual memory exhausted|cc1\w*: out of memory|LLVM ERROR: out of memory`,
+		`: line \d+: +\d+ Killed  `,
 		`Out of memory: Kill|OOMKilled|fork: (retry: )?Cannot allocate memory|error C1060|died due to signal 9`,
 		`hudson\.remoting\.(ChannelClosed|RequestAborted)Exception|java\.nio\.channels\.ClosedChannelException`,
 		`Agent went offline during the build|AgentOfflineException|RemovedNodeListener|Agent was removed`,
 		`^Cannot contact \S+: |Unexpected termination of the channel|was marked offline|Remote call on .* failed`,
 		`wrapper script does not seem to be touching the log file|Cannot connect to the Docker daemon`,
 	),
+	// What a compiler says can quote any text, and is not about the network.
+	group(native, compilerError),
 	group(network,
 		`(Could not|Couldn't|[Uu]nable to) resolve (host|proxy)|Temporary failure (in name resolution|resolving)`,
 		`Name or service not known|UnknownHostException|no such host|EAI_AGAIN|ETIMEDOUT|ECONNRESET`,
@@ -68,8 +74,7 @@ var builtIn = slices.Concat(
 		`returned (a )?non-zero|BUILD FAIL|^FAILURE: Build|^The following tests FAILED|tests failed out of|^\[  FAILED  \] \d+ test`,
 	),
 	group(native,
-		// GCC, Clang, nvcc and MSVC
-		`^\S.*(:\d+|\.\w+\(\d+(,\d+)?\)) ?: (fatal |catastrophic |internal compiler )?error( [A-Z#]*\d+(-D)?)? ?: `,
+		// Compilers' drivers
 		`^\S*(gcc|g\+\+|c\+\+|cc|cc1|cc1plus|clang|clang\+\+)(-[\d.]+)?(\.exe)?: (fatal |internal compiler )?error: `,
 		`^(nvcc|ptxas|nvlink) (fatal|error) |Command line error D\d`,
 		// Linkers
@@ -85,29 +90,31 @@ var builtIn = slices.Concat(
 	),
 	group(assertion,
 		`(:\d+|^unknown file): Failure$`,
-		`^E   +\S`,
+		`^E   `,
 		"Assertion .* failed\\.|^terminate called ",
 	),
 	group(failedTest,
 		`^\[  FAILED  \] \S`,
 		`\*\*\*(Failed|Exception|Timeout|Not Run)`,
 		`^\d+ - \S+ \((Failed|SEGFAULT|Timeout|Subprocess aborted)\)`,
-		`^___+ \S.* _+$`,
+		`^_*___ \S.* _+$`,
 		`^(FAILED|ERROR) \S+(::|\.py)`,
 		`^(--- )?FAIL:? +\S|^not ok |^ERROR: \w+ \(\w+\.`,
 		`<<< (FAILURE|ERROR)!|\S FAILED( \*\*\*| \[.*)?$`,
-		`^(Failure|Failures|Failing tests|Failed tests):|^\d+ failing$|^There (was|were) \d+ (failure|error)`,
+		`^(\d+\) )?(Failure|Failures|Failing tests|Failed tests):|^(\d+\) )?Error:$|^\d+ failing$|^There (was|were) \d+ (failure|error)`,
 	),
 	group(problem,
 		`(?i)\b(error|fatal|panic|fail|failure):( |$)|^\[(error|fatal|fail)\]|^error\b|\berror\[\w+\]`,
-		`\w(Error|Exception)(: | \[|$)|^Exception in thread|^Traceback \(most recent`,
+		`\w(Error|Exception)(: | \[)|\wException$|^Exception in thread|^Traceback \(most recent`,
 		`Segmentation fault|core dumped|: command not found|Permission denied|No such file or directory`,
+		`\bfailed (on|at) line \d|^#? *Failed test |^Error found|^stack traceback:|panicked at `,
 		`^(✖|✗|✘|❌|●) `,
 	),
 	group(hint,
 		`(?i)\b(failed|failure|failing|aborted|crashed|timed out)\b`,
 		`(?i)\b(could not|cannot|unable to|not found|unexpected|exceeded)\b`,
 		`^diff --git `,
+		`^\S+\.(py|js|ts|go|rb|rs|sh|md|php|yml|yaml):\d\d*:(\d+:)? `, // linters
 	),
 )
 
@@ -117,5 +124,5 @@ var (
 	// routine is what a build prints while all is well.
 	routine = regexp.MustCompile(`^(\[ *\d+%\]|\[\d+/\d+\] |\[ RUN +\]|\[[-=]{10}\]|\+ |Start +\d+: |Scanning dependencies|\S*make(\[\d+\])?: (Entering|Leaving)|(Downloading|Downloaded|Compiling|Installing|Collecting|Fetching)\b|-- [A-Z])`)
 	warning = regexp.MustCompile(`(?i)^\W*warn(ing)?\b|: warning\b|^W: |: W \S+\] |\(ignored\)$`)
-	frame   = regexp.MustCompile(`^(at |from \S+:\d|File "|#\d+ |\.\.\. \d+ more)`)
+	frame   = regexp.MustCompile(`^(\[\w+\]\s+)?(at |from \S+:\d|File "|#\d+ |\.\.\. \d+ more)`)
 )

@@ -23,8 +23,10 @@ var (
 	symbol = regexp.MustCompile(`(undefined reference to|undefined symbol:|multiple definition of) .*`)
 	// missingHeader is one error, whichever source a parallel build reaches first.
 	missingHeader = regexp.MustCompile(`fatal error:( \S+: No such file| '\S+' file not found)|Cannot open include file: \S+`)
-	word          = regexp.MustCompile(`[\pL\pN_]+`)
-	generic       = regexp.MustCompile(`(?i)^((error|errors|fatal|fail|failed|failure|failures|build|command|process|script|job|step|task|test|tests|the|a|an|with|has|was|in|some|see|above|for|details|occurred|unknown|exception|segmentation|fault|core|dumped|aborted) ?)*$`)
+	// crash is a shell's notice, which reads the same whatever the bug.
+	crash   = regexp.MustCompile(`Segmentation fault|core dumped`)
+	word    = regexp.MustCompile(`[\pL\pN_]+`)
+	generic = regexp.MustCompile(`(?i)^((error|errors|fatal|fail|failed|failure|failures|build|command|process|script|job|step|task|test|tests|the|a|an|with|has|was|in|some|see|above|for|details|occurred|unknown|exception|one|or|more|aborted) ?)*$`)
 )
 
 // signature hashes what tells the error at i from other errors.
@@ -40,6 +42,9 @@ func (d digest) signature(i int) string {
 	for _, essence := range []*regexp.Regexp{symbol, missingHeader} {
 		if part := essence.FindString(text); part != "" {
 			text = part
+			if essence == missingHeader { // its directory is part of its name
+				text = strings.ReplaceAll(text, "/", " ")
+			}
 		}
 	}
 	text = demangled(printable(text))
@@ -50,7 +55,7 @@ func (d digest) signature(i int) string {
 		text = pattern.ReplaceAllString(text, " ")
 	}
 	text = strings.Join(word.FindAllString(text, -1), " ")
-	if generic.MatchString(text) {
+	if generic.MatchString(text) || d[i].kind == problem && crash.MatchString(text) {
 		return ""
 	}
 	sum := sha256.Sum256([]byte(text))

@@ -15,6 +15,8 @@ const (
 	fadeEnd  = 0.95
 	// repeatFade favours the first errors of a kind over the later ones.
 	repeatFade = 0.9
+	// sequelFade favours the start of a message whose every line is marked as an error.
+	sequelFade = 0.7
 	// An error this many lines from the end is worth half.
 	halfDistance = 150.0
 )
@@ -41,7 +43,7 @@ func (d digest) weigh(cause int) []float64 {
 	var repeats [kinds]float64
 	for i, l := range d {
 		weight := weights[l.kind]
-		if weight == 0 || dull[i] {
+		if weight == 0 || dull[i] || frame.MatchString(l.body) {
 			continue
 		}
 		if l.kind.isCode() {
@@ -49,6 +51,9 @@ func (d digest) weigh(cause int) []float64 {
 			repeats[l.kind]++
 		} else {
 			weight /= 1 + math.Abs(float64(d[end].number-l.number))/halfDistance
+		}
+		if l.kind == problem && i > 0 && d[i-1].kind == problem {
+			weight *= sequelFade
 		}
 		if i == cause {
 			weight = max(weight, causeWeight)
