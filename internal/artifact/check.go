@@ -29,39 +29,34 @@ func (b *Binary) CheckExports(names []string) []string {
 	for _, n := range b.exported {
 		folded := n.folded()
 		for i, p := range patterns {
+			bare := !strings.ContainsAny(names[i], ":(< ")
 			switch {
-			case found[i] || !p.matches(folded):
-				if mangled[i] == "" && n.isFunction() && isIdentifier(names[i]) && strings.HasSuffix(n.qualified, "::"+names[i]) {
-					mangled[i] = n.demangled
-				}
+			case found[i]:
 			// Whoever asks for a bare name looks it up as that, and dlsym knows no mangling.
-			case n.isMangled() && !strings.ContainsAny(names[i], ":(< ") && !p.matchesText(n.plain) && names[i] != n.raw:
-				mangled[i] = n.demangled
-			default:
+			case bare && (p.matchesText(n.plain) || names[i] == n.raw), !bare && p.matches(folded):
 				found[i] = true
+			case bare && mangled[i] == "" && !n.special && p.matchesText(lastName(folded.qualified)):
+				mangled[i] = n.demangled
 			}
 		}
 	}
 	var faults []string
+	d := newDemangler()
 	for i, text := range names {
 		if found[i] {
 			continue
 		}
-		why := b.whyNotExported(text, patterns[i], mangled[i])
+		why := b.whyNotExported(d, text, patterns[i], mangled[i])
 		faults = append(faults, fmt.Sprintf("%s is not exported: %s.", Printable(text, ruleLength), why))
 	}
 	return faults
 }
 
-func (n name) isMangled() bool { return n.demangled != n.plain }
-
-func (n name) isFunction() bool { return n.isMangled() && !n.special }
+func lastName(qualified string) string { return qualified[strings.LastIndex(qualified, ":")+1:] }
 
 var identifier = regexp.MustCompile(`[A-Za-z_]\w*`)
 
-func isIdentifier(text string) bool { return identifier.FindString(text) == text }
-
-func (b *Binary) whyNotExported(text string, p pattern, mangled string) string {
+func (b *Binary) whyNotExported(d *demangler, text string, p pattern, mangled string) string {
 	// Every mangling spells identifiers out, which saves demangling all the rest.
 	head, _, _ := strings.Cut(text, "(")
 	head, _, _ = strings.Cut(head, "<")
@@ -71,7 +66,6 @@ func (b *Binary) whyNotExported(text string, p pattern, mangled string) string {
 		word = words[len(words)-1]
 	}
 	var held role
-	d := newDemangler()
 	for _, e := range b.others {
 		if strings.Contains(e.raw, word) && p.matches(d.name(e).folded()) {
 			held |= e.role

@@ -2,15 +2,18 @@ package artifact
 
 import (
 	"strings"
+	"time"
 
 	"github.com/ianlancetaylor/demangle"
 )
 
-// A longer name than MaxMangled is given by its leading scopes alone, and a
-// demangled one is cut at MaxDemangled. Neither is an error.
+// A name that is longer than MaxMangled, too intricate, or left over after
+// MaxDemangling is given by its leading scopes alone, as mxnet::op::Run(...).
+// A demangled one is cut at MaxDemangled. None of this is an error.
 const (
-	MaxMangled   = 2048
-	MaxDemangled = 1 << maxDemangledBits
+	MaxMangled    = 2048
+	MaxDemangled  = 1 << maxDemangledBits
+	MaxDemangling = 30 * time.Second
 
 	maxDemangledBits = 14
 )
@@ -26,23 +29,31 @@ type name struct {
 
 // demangler keeps the output of a whole file in proportion to its input: a name
 // can double in length with every few bytes.
-type demangler struct{ left int }
+type demangler struct {
+	left     int
+	deadline time.Time
+}
 
-func newDemangler() *demangler { return &demangler{left: 1 << 20} }
+func newDemangler() *demangler {
+	return &demangler{left: 1 << 20, deadline: time.Now().Add(MaxDemangling)}
+}
 
 func (d *demangler) name(e entry) name {
 	n := name{entry: e, demangled: e.plain, signature: e.plain, qualified: e.plain}
 	if strings.HasPrefix(e.plain, "_Z") && len(e.plain) <= MaxMangled {
-		if d.left += 16 * len(e.plain); d.left > 0 && d.demangle(&n) {
+		if d.left = min(d.left+8*len(e.plain), 1<<24); d.left > 0 && time.Now().Before(d.deadline) && cost(e.plain) <= maxCost && d.demangle(&n) {
 			return n
 		}
 	}
 	if names, whole := scopes(e.plain); len(names) > 0 {
-		if !whole || e.plain[0] != '?' {
-			names = append(names, "...")
+		rest := "(...)"
+		if !whole {
+			rest = "::..."
+		} else if e.plain[0] == '?' {
+			rest = ""
 		}
-		n.qualified = strings.Join(names, "::")
-		n.demangled, n.signature = n.qualified, n.qualified
+		n.demangled = strings.Join(names, "::") + rest
+		n.signature, n.qualified = n.demangled, strings.TrimSuffix(n.demangled, "(...)")
 	}
 	return n
 }
@@ -50,7 +61,7 @@ func (d *demangler) name(e entry) name {
 func (d *demangler) demangle(n *name) (ok bool) {
 	defer func() { ok = recover() == nil && ok }()
 	tree, err := demangle.ToAST(n.plain)
-	if err != nil {
+	if err != nil || !smallEnough(tree) {
 		return false
 	}
 	limit := demangle.MaxLength(maxDemangledBits)
@@ -64,6 +75,8 @@ func (d *demangler) demangle(n *name) (ok bool) {
 	}
 	if at >= 0 {
 		n.signature, n.qualified = full[at:], full[at:at+len(qualified)]
+	} else {
+		d.left -= len(qualified)
 	}
 	return true
 }

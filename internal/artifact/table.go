@@ -95,10 +95,9 @@ func (t *table) binary(format string, size int64) *Binary {
 	}
 	entries := slices.SortedFunc(maps.Values(t.symbols), func(a, b *entry) int { return strings.Compare(a.plain, b.plain) })
 	d := newDemangler()
+	// The undefined come first, in case the demangler's allowance runs out.
 	for _, e := range entries {
 		if e.role&exported != 0 {
-			n := d.name(*e)
-			b.exported, b.Exported = append(b.exported, n), append(b.Exported, Symbol{e.raw, n.demangled})
 			continue
 		}
 		b.others = append(b.others, *e)
@@ -108,6 +107,12 @@ func (t *table) binary(format string, size int64) *Binary {
 			if e.role&needed != 0 {
 				b.needed = append(b.needed, n)
 			}
+		}
+	}
+	for _, e := range entries {
+		if e.role&exported != 0 {
+			n := d.name(*e)
+			b.exported, b.Exported = append(b.exported, n), append(b.Exported, Symbol{e.raw, n.demangled})
 		}
 	}
 	return b
