@@ -1,0 +1,7 @@
+namespace mxnet {
+int Helper(int n) { return n + 1; }
+namespace tables {
+extern const char kTable[TABLE];
+const char kTable[TABLE] = {1};
+}
+}
