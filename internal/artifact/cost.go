@@ -16,14 +16,11 @@ const (
 	maxNodes = 1 << 15
 )
 
-var (
-	// The patterns do not skip identifiers: a false match only overestimates.
-	substitution = regexp.MustCompile(`S[0-9A-Z]{0,4}_`)
-	parameter    = regexp.MustCompile(`T(L[0-9]+_)?[0-9]*_`)
-)
+var parameter = regexp.MustCompile(`T(L[0-9]+_)?[0-9]*_`)
 
 // cost estimates from above how often the parser copies a piece of a mangled
 // name. It shares pieces, except where template parameters or lambdas are in them.
+// Identifiers are not skipped: what only looks like a code raises the estimate.
 func cost(mangled string) float64 {
 	start := strings.Index(mangled, "Ul")
 	if at := parameter.FindStringIndex(mangled); at != nil && (start < 0 || at[0] < start) {
@@ -32,7 +29,7 @@ func cost(mangled string) float64 {
 	if start < 0 {
 		return 1
 	}
-	total := copies(mangled, start)
+	total := copies(mangled[start:])
 
 	// Template arguments in a conversion operator's type are parsed twice, at each level.
 	if _, after, ok := strings.Cut(mangled, "cv"); ok {
@@ -50,30 +47,36 @@ func cost(mangled string) float64 {
 	return total
 }
 
-// copies counts the pieces that substitutions stand for. Pieces are numbered as
-// they end, so a number higher than any before may hold all that came before it,
-// and any other holds no more than the first that reached it.
-func copies(mangled string, start int) float64 {
-	type record struct {
+// copies counts the pieces that substitutions, such as S1_, stand for. Pieces are
+// numbered as they end, so one holds at most the earlier ones with lower numbers.
+func copies(mangled string) float64 {
+	type use struct {
 		number int64
 		weight float64
 	}
-	var records []record
+	var uses []use
 	total := 1.0
-	for _, at := range substitution.FindAllStringIndex(mangled, -1) {
-		number := int64(-1)
-		if n, err := strconv.ParseInt(mangled[at[0]+1:at[1]-1], 36, 32); err == nil {
-			number = n
+	for at := 0; at < len(mangled) && total <= maxCost; at++ {
+		if mangled[at] != 'S' {
+			continue
 		}
-		if len(records) == 0 || number > records[len(records)-1].number {
-			records = append(records, record{number, total})
+		rest := strings.TrimLeft(mangled[at+1:], "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")
+		if !strings.HasPrefix(rest, "_") {
+			continue
 		}
-		for _, r := range records {
-			if r.number >= number && at[0] > start {
-				total += r.weight
-				break
+		next := use{-1, 1}
+		if digits := mangled[at+1 : len(mangled)-len(rest)]; digits != "" {
+			// No name has more pieces than bytes.
+			if next.number, _ = strconv.ParseInt(digits, 36, 64); next.number > MaxMangled {
+				continue
 			}
 		}
+		for _, earlier := range uses {
+			if earlier.number < next.number {
+				next.weight += earlier.weight
+			}
+		}
+		uses, total = append(uses, next), total+next.weight
 	}
 	return total
 }

@@ -142,7 +142,7 @@ func TestLyingHeadersAllocateLittle(t *testing.T) {
 	}
 }
 
-// Unguarded, the work for these doubles with every few bytes.
+// One name for each construct that makes the demangler repeat its work.
 func TestHostileNamesKeepTheirScope(t *testing.T) {
 	const start = "_ZN5mxnet1fI"
 	earlier := func(i int) string { return "S" + strings.ToUpper(strconv.FormatInt(int64(i), 36)) + "_" }
@@ -155,6 +155,7 @@ func TestHostileNamesKeepTheirScope(t *testing.T) {
 	for what, mangled := range map[string]string{
 		"doubling text":       start + "iEEvPi" + chain(func(i int) string { return "Fv" + earlier(i+1) + earlier(i+1) + "E" }),
 		"doubling parameters": start + "iEEvT_" + chain(func(i int) string { return "Fv" + earlier(i+1) + earlier(i+1) + "E" }),
+		"a decoy":             start + "4SZZ_EEvT_" + chain(func(i int) string { return "Fv" + earlier(i+2) + earlier(i+2) + "E" }),
 		"backtracking":        "_ZN5mxnetcv" + strings.Repeat("T_I", 60) + "i" + strings.Repeat("E", 60) + "IiEEv",
 		"nested packs": start + strings.Repeat("JicE", 61) + "EEv" + chain(func(i int) string { return fmt.Sprintf("DpFvT%d_", i) }) +
 			chain(func(i int) string { return fmt.Sprintf("T%d_", i) }) + strings.Repeat("E", 60),
