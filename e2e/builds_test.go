@@ -37,7 +37,7 @@ func TestFromCommentToGreenGate(t *testing.T) {
 	w.awaitBuilds(4)
 	w.finish("", "SUCCESS")
 	pr.awaitStatus(gate, "success", "All 3")
-	summary := pr.awaitSummary("the gate is open", "| `gpu/static` | ✅ Passed |", "/job/ci/job/gpu/3/")
+	summary := pr.awaitSummary("the gate is open", "| `gpu/static` | ✅ Passed (flaky", "/job/ci/job/gpu/3/")
 	equal(t, "the summary's id", summary.ID, greeting.ID)
 
 	pr.say("author", "@bot run unit")

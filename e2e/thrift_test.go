@@ -50,6 +50,7 @@ func TestManualJobsAndWhoMayStartThem(t *testing.T) {
 	contains(t, pr.say("author", "@bot run ci [bench]"), "Only for committers : [bench]")
 	w.awaitBuilds(2)
 	w.finish("", "SUCCESS")
+	w.bot.Load().awaitLog(t, "(?s)outcome=passed.*outcome=passed")
 	contains(t, pr.say("committer", "@bot run ci [bench]"), "triggered : [bench]")
 	contains(t, pr.say("author", "@bot cancel"), "Only for committers : [bench]")
 	w.finish("bench", "FAILURE")

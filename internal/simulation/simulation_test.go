@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 )
 
 var (
-	histories = flag.Int("histories", 200, "how many histories to run")
+	histories = flag.Int("histories", 300, "how many histories to run")
 	onlySeed  = flag.Uint64("seed", 0, "run this history alone, and print it")
 )
 
@@ -22,33 +23,29 @@ func TestHistories(t *testing.T) {
 		}
 		return
 	}
-	shards := runtime.GOMAXPROCS(0)
-	for shard := range shards {
-		t.Run(fmt.Sprint(shard), func(t *testing.T) {
-			t.Parallel()
-			seen := map[string]int{}
-			for seed := 1 + shard; seed <= *histories; seed += shards {
+	seen := make([]map[string]int, runtime.GOMAXPROCS(0))
+	var shards sync.WaitGroup
+	for shard := range seen {
+		seen[shard] = map[string]int{}
+		shards.Go(func() {
+			for seed := 1 + shard; seed <= *histories && !t.Failed(); seed += len(seen) {
 				w := newWorld(uint64(seed))
-				w.seen = seen
+				w.seen = seen[shard]
 				if problem := w.play(); problem != "" {
-					t.Fatalf("%s\nsee it with: go test ./internal/simulation -run 'Histories$' -seed %d", problem, seed)
+					t.Errorf("%s\nsee it with: go test ./internal/simulation -v -run 'Histories$' -seed %d", problem, seed)
 				}
 			}
-			t.Log(seen)
 		})
 	}
-}
+	shards.Wait()
 
-// A check that is never reached cannot fail.
-func TestHistoriesReachTheHardCases(t *testing.T) {
-	seen := map[string]int{}
-	for seed := range uint64(60) {
-		w := newWorld(seed + 1)
-		w.seen = seen
-		w.play()
-	}
+	// A check that is never reached cannot fail.
 	for _, event := range hardCases {
-		if seen[event] == 0 {
+		count := 0
+		for _, shard := range seen {
+			count += shard[event]
+		}
+		if t.Logf("%s: %d", event, count); count == 0 && !t.Failed() {
 			t.Errorf("never happened: %s", event)
 		}
 	}
