@@ -13,7 +13,6 @@ import (
 
 	"ci-bot/internal/app"
 	"ci-bot/internal/config"
-	"ci-bot/internal/github"
 	"ci-bot/internal/matrix"
 )
 
@@ -21,6 +20,7 @@ const defaultWebListen = "127.0.0.1:8081"
 
 func serveCommand() *cobra.Command {
 	var listen, webListen string
+	var services connection
 	settings := app.Settings{Retention: app.DefaultRetention}
 	cmd := &cobra.Command{
 		Use:   "serve",
@@ -28,7 +28,8 @@ func serveCommand() *cobra.Command {
 		Long: `Run the service.
 
 Every flag is also a variable: --jenkins-url is CI_BOT_JENKINS_URL. Secrets are
-variables only: CI_BOT_WEBHOOK_SECRET, CI_BOT_GITHUB_TOKEN and CI_BOT_JENKINS_TOKEN.
+variables only: CI_BOT_WEBHOOK_SECRET, CI_BOT_JENKINS_TOKEN, and CI_BOT_GITHUB_TOKEN
+or, with --github-app-id, CI_BOT_GITHUB_APP_KEY.
 Each may instead name a file, as CI_BOT_GITHUB_TOKEN_FILE.`,
 		Args:    cobra.NoArgs,
 		PreRunE: flagsFromEnvironment,
@@ -42,7 +43,7 @@ Each may instead name a file, as CI_BOT_GITHUB_TOKEN_FILE.`,
 				projects, err = config.Parse(source.Loaded...)
 			}
 			source.Again = hangups
-			if err := errors.Join(err, complete(&settings)); err != nil {
+			if err := errors.Join(err, complete(&settings), services.read(&settings)); err != nil {
 				return err
 			}
 			settings.Projects = matrix.ExpandAll(projects)
@@ -66,9 +67,8 @@ Each may instead name a file, as CI_BOT_GITHUB_TOKEN_FILE.`,
 	flags.StringVar(&settings.Source.Path, "config", defaultConfig, "the config: a file, or a folder of them")
 	flags.StringVar(&listen, "listen", ":8080", "the address for POST /webhook, GET /healthz and GET /readyz")
 	flags.StringVar(&settings.Database, "database", defaultDatabase, "a SQLite path, or postgres://...")
-	flags.StringVar(&settings.GitHubURL, "github-url", github.PublicAPI, "the root of GitHub's API, used as given")
-	flags.StringVar(&settings.JenkinsURL, "jenkins-url", "", "Jenkins's root, with any context path; links to builds start with it")
-	flags.StringVar(&settings.JenkinsUser, "jenkins-user", "", "the id of the Jenkins user whose API token ci-bot has")
+	services.githubFlags(flags)
+	services.jenkinsFlags(flags)
 	flags.DurationVar(&settings.Resync, "resync", app.DefaultResync, "how often to look for what webhooks missed")
 	flags.Var((*days)(&settings.Retention), "retention", "how long a closed pull request's data is kept")
 	return cmd
@@ -82,16 +82,12 @@ func complete(s *app.Settings) error {
 		*into, failures = value, append(failures, err)
 	}
 	read(&s.WebhookSecret, "CI_BOT_WEBHOOK_SECRET")
-	read(&s.GitHubToken, "CI_BOT_GITHUB_TOKEN")
-	read(&s.JenkinsToken, "CI_BOT_JENKINS_TOKEN")
 
 	require := func(ok bool, flag, problem string) {
 		if !ok {
 			failures = append(failures, fmt.Errorf("--%s (or %s) %s", flag, variable(flag), problem))
 		}
 	}
-	require(s.JenkinsURL != "", "jenkins-url", "is required")
-	require(s.JenkinsUser != "", "jenkins-user", "is required")
 	require(s.Resync > 0, "resync", "must be above zero")
 	require(s.Retention > 0, "retention", "must be above zero")
 	return errors.Join(failures...)

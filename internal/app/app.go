@@ -38,6 +38,7 @@ const (
 
 // Settings is all that the service is given.
 type Settings struct {
+	Trust
 	Projects      matrix.Projects
 	Source        Source
 	Web           net.Listener // for /metrics, if wanted
@@ -82,14 +83,14 @@ func Serve(ctx context.Context, listener net.Listener, settings Settings) (err e
 		s.Database = filepath.Join(folder, "ci-bot.db")
 		s.Log.Warn("dry run: nothing is written to GitHub, Jenkins or --database")
 	}
-	if s.jenkins, err = jenkins.New(s.JenkinsURL, s.JenkinsUser, s.JenkinsToken); err != nil {
+	if s.jenkins, err = s.JenkinsClient(); err != nil {
 		return err
 	}
 	if s.store, err = store.Open(ctx, s.Database); err != nil {
 		return fmt.Errorf("open the database: %w", err)
 	}
 	defer func() { err = errors.Join(err, s.store.Close()) }()
-	if s.github, err = github.New(s.GitHubURL, s.GitHubToken, s.store); err != nil {
+	if s.github, err = s.GitHubClient(s.store); err != nil {
 		return err
 	}
 	if err := s.enrol(ctx); err != nil {

@@ -7,6 +7,8 @@ package github
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -14,6 +16,7 @@ import (
 	"net/url"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	gh "github.com/google/go-github/v60/github"
 	"golang.org/x/oauth2"
@@ -26,25 +29,50 @@ const PublicAPI = "https://api.github.com"
 
 const perPage = 100
 
-// Client talks to GitHub as one account.
+// Client talks to GitHub as one account, or as an App and its installations.
 type Client struct {
-	api     *gh.Client
-	limiter *limiter
-	login   atomic.Pointer[string]
+	api           *gh.Client
+	limiter       *limiter       // with a token
+	installations *installations // as an App
+	login         atomic.Pointer[string]
 }
 
-// New returns a client for the API at address, which is used as given.
-func New(address, token string, pauses Pauses) (*Client, error) {
-	base, err := url.Parse(strings.TrimRight(address, "/") + "/")
+// Options says how to reach GitHub.
+type Options struct {
+	URL    string // the API's root, used as given
+	Token  string
+	App    *App           // in place of Token
+	Roots  *x509.CertPool // nil for the system's
+	Pauses Pauses         // nil to keep rate limits to this client
+}
+
+// New returns a client, without asking GitHub anything.
+func New(o Options) (*Client, error) {
+	base, err := url.Parse(strings.TrimRight(o.URL, "/") + "/")
 	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" || base.User != nil {
 		return nil, errors.New("the GitHub URL must be the API's root, such as https://github.example.org/api/v3, with no user or password")
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = maxAtOnce
-	c := &Client{limiter: newLimiter(transport, pauses)}
-	c.api = gh.NewClient(&http.Client{
+	transport.TLSClientConfig = &tls.Config{RootCAs: o.Roots}
+	if o.Pauses == nil {
+		o.Pauses = &localPauses{until: map[string]time.Time{}}
+	}
+	c := &Client{}
+	if o.App != nil {
+		c.installations = newInstallations(o.App, base, transport, o.Pauses)
+		c.api = newAPI(base, c.installations)
+	} else {
+		c.limiter = newLimiter(transport, o.Pauses, "")
+		c.api = newAPI(base, &oauth2.Transport{Source: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: o.Token}), Base: c.limiter})
+	}
+	return c, nil
+}
+
+func newAPI(base *url.URL, transport http.RoundTripper) *gh.Client {
+	api := gh.NewClient(&http.Client{
 		Timeout:   ci.CallTimeout,
-		Transport: &oauth2.Transport{Source: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: token}), Base: c.limiter},
+		Transport: transport,
 		// The token would go along to any host, and a write would turn into a
 		// read that seems to succeed.
 		CheckRedirect: func(next *http.Request, via []*http.Request) error {
@@ -54,11 +82,11 @@ func New(address, token string, pauses Pauses) (*Client, error) {
 			return nil
 		},
 	})
-	c.api.BaseURL, c.api.UserAgent = base, "ci-bot"
-	return c, nil
+	api.BaseURL, api.UserAgent = base, "ci-bot"
+	return api
 }
 
-// KnownLogin is the token's account, if GitHub has told yet.
+// KnownLogin is ci-bot's own account, if GitHub has told yet.
 func (c *Client) KnownLogin() string {
 	if login := c.login.Load(); login != nil {
 		return *login
@@ -66,20 +94,28 @@ func (c *Client) KnownLogin() string {
 	return ""
 }
 
-// Login returns the token's account.
+// Login returns ci-bot's own account: the token's, or the App's.
 func (c *Client) Login(ctx context.Context) (string, error) {
 	if login := c.KnownLogin(); login != "" {
 		return login, nil
 	}
-	user, _, err := c.api.Users.Get(ctx, "")
+	login, err := c.readLogin(ctx)
 	if err != nil {
 		return "", failure("read ci-bot's own account", err)
 	}
-	if user.GetLogin() == "" {
+	if login == "" {
 		return "", &ci.Failure{Reason: "GitHub's answer names no account"}
 	}
-	c.login.Store(user.Login)
-	return user.GetLogin(), nil
+	c.login.Store(&login)
+	return login, nil
+}
+
+func (c *Client) readLogin(ctx context.Context) (string, error) {
+	if c.installations != nil {
+		return c.installations.login(ctx)
+	}
+	user, _, err := c.api.Users.Get(ctx, "")
+	return user.GetLogin(), err
 }
 
 func split(repository string) (owner, name string) {
@@ -105,12 +141,13 @@ func failure(doing string, err error) error {
 	}
 	f := &ci.Failure{Reason: fmt.Sprintf("GitHub failed to %s", doing), Err: err}
 	op, isNetwork := errors.AsType[*net.OpError](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch code := status(err); {
 	case code == http.StatusNotFound || code == http.StatusGone:
 		f.Cause = ci.Missing
 	case code == http.StatusUnprocessableEntity:
 		f.Cause = ci.Refused
-	case code/100 == 4, isNetwork && op.Op == "dial":
+	case code/100 == 4, isNetwork && op.Op == "dial", untrusted:
 		f.Cause = ci.NotDone
 	}
 	return f

@@ -15,9 +15,9 @@ import (
 
 type pauses struct{ until time.Time }
 
-func (p *pauses) PausedUntil(context.Context) (time.Time, error) { return p.until, nil }
+func (p *pauses) PausedUntil(context.Context, string) (time.Time, error) { return p.until, nil }
 
-func (p *pauses) Pause(_ context.Context, until time.Time) error {
+func (p *pauses) Pause(_ context.Context, _ string, until time.Time) error {
 	p.until = until
 	return nil
 }
@@ -25,7 +25,7 @@ func (p *pauses) Pause(_ context.Context, until time.Time) error {
 func connect(t *testing.T, handler http.Handler, p *pauses) *Client {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	return testenv.Must(New(server.URL, "token", p))(t)
+	return testenv.Must(New(Options{URL: server.URL, Token: "token", Pauses: p}))(t)
 }
 
 func setUp(t *testing.T) (*standin.Server, *Client, *pauses) {
@@ -66,7 +66,7 @@ func TestTheQuotaRunningLow(t *testing.T) {
 	}{{600, false, false}, {400, true, false}, {1, true, true}} {
 		github.SetRemaining(step.left)
 		testenv.Must(c.Facts(t.Context(), subject))(t)
-		if scarce, paused := c.ScarceUntil().After(time.Now()), p.until.After(time.Now()); scarce != step.scarce || paused != step.paused {
+		if scarce, paused := c.ScarceUntil("a/b").After(time.Now()), p.until.After(time.Now()); scarce != step.scarce || paused != step.paused {
 			t.Errorf("%+v: scarce %v, paused %v", step, scarce, paused)
 		}
 	}

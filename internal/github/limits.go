@@ -17,34 +17,53 @@ const (
 	maxAnswer = 32 << 20
 )
 
-// Pauses keeps the end of a rate limit where all replicas, and the next start, see it.
-type Pauses interface {
-	PausedUntil(ctx context.Context) (time.Time, error)
-	Pause(ctx context.Context, until time.Time) error
-}
-
-// limiter keeps requests within GitHub's limits. It sits below go-github, which
+// limiter keeps one account's requests within GitHub's limits. It sits below go-github, which
 // takes a 429 for a plain error and keeps a limit to one client.
 type limiter struct {
-	next   http.RoundTripper
-	pauses Pauses
-	slots  chan struct{}
+	next    http.RoundTripper
+	pauses  Pauses
+	account string
+	slots   chan struct{}
 
 	mu          sync.Mutex
 	scarceUntil time.Time
 	refusals    int // limits in a row that named no end
 }
 
-func newLimiter(next http.RoundTripper, pauses Pauses) *limiter {
-	return &limiter{next: next, pauses: pauses, slots: make(chan struct{}, maxAtOnce)}
+func newLimiter(next http.RoundTripper, pauses Pauses, account string) *limiter {
+	return &limiter{next: next, pauses: pauses, account: account, slots: make(chan struct{}, maxAtOnce)}
 }
 
-// ScarceUntil is in the future while under a tenth of the hour's quota is left:
-// it says when the quota is renewed.
-func (c *Client) ScarceUntil() time.Time {
-	c.limiter.mu.Lock()
-	defer c.limiter.mu.Unlock()
-	return c.limiter.scarceUntil
+// limiterOf returns nil until an App has found the repository's installation.
+func (c *Client) limiterOf(repository string) *limiter {
+	if c.installations == nil {
+		return c.limiter
+	}
+	if in := c.installations.known(repository); in != nil {
+		return in.limiter
+	}
+	return nil
+}
+
+// Account names whose rate limits the next request about a repository falls
+// under: its installation's, the App's until that is found, or "" for the token's.
+func (c *Client) Account(repository string) string {
+	if l := c.limiterOf(repository); l != nil {
+		return l.account
+	}
+	return appAccount
+}
+
+// ScarceUntil is in the future while under a tenth of the hour's quota is left
+// for a repository: it says when the quota is renewed.
+func (c *Client) ScarceUntil(repository string) time.Time {
+	l := c.limiterOf(repository)
+	if l == nil {
+		return time.Time{}
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.scarceUntil
 }
 
 func limited(until time.Time) error {
@@ -59,7 +78,7 @@ func (l *limiter) RoundTrip(r *http.Request) (*http.Response, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	if until, err := l.pauses.PausedUntil(ctx); err != nil {
+	if until, err := l.pauses.PausedUntil(ctx, l.account); err != nil {
 		return nil, &ci.Failure{Cause: ci.NotDone, Reason: "The database does not answer", Err: err}
 	} else if time.Now().Before(until) {
 		return nil, limited(until)
@@ -83,7 +102,7 @@ func (l *limiter) RoundTrip(r *http.Request) (*http.Response, error) {
 	until, refused := l.weigh(response, body)
 	if !until.IsZero() {
 		// Should this fail, the next request is refused and tells us again.
-		_ = l.pauses.Pause(context.WithoutCancel(ctx), until)
+		_ = l.pauses.Pause(context.WithoutCancel(ctx), l.account, until)
 	}
 	if refused {
 		return nil, limited(until)

@@ -56,9 +56,9 @@ func (c *Client) Ask(ctx context.Context, repository string, q authz.Question) (
 	return answer, failure("tell "+q.Login+"'s rights", err)
 }
 
-func (c *Client) membership(ctx context.Context, _ string, q authz.Question) (authz.Answer, error) {
+func (c *Client) membership(ctx context.Context, repository string, q authz.Question) (authz.Answer, error) {
 	organisation, slug := split(q.Team)
-	membership, _, err := c.api.Teams.GetTeamMembershipBySlug(ctx, organisation, slug, url.PathEscape(q.Login))
+	membership, _, err := c.api.Teams.GetTeamMembershipBySlug(onBehalfOf(ctx, repository), organisation, slug, url.PathEscape(q.Login))
 	// Someone who was invited and has not accepted is "pending".
 	return authz.Answer{Member: membership.GetState() == "active"}, err
 }

@@ -12,6 +12,8 @@ package jenkins
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -35,8 +37,16 @@ type Client struct {
 	transport http.RoundTripper
 }
 
+// Option changes how a client connects.
+type Option func(*http.Transport)
+
+// Trusting checks Jenkins's certificate against these roots; nil means the system's.
+func Trusting(roots *x509.CertPool) Option {
+	return func(t *http.Transport) { t.TLSClientConfig = &tls.Config{RootCAs: roots} }
+}
+
 // New returns a client. With an API token, Jenkins asks for no crumb.
-func New(address, user, token string) (*Client, error) {
+func New(address, user, token string, options ...Option) (*Client, error) {
 	base, err := url.Parse(address)
 	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" || base.RawQuery+base.Fragment != "" {
 		return nil, errors.New("the Jenkins URL must be its root, such as https://ci.example.org/jenkins")
@@ -46,6 +56,9 @@ func New(address, user, token string) (*Client, error) {
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = 64
+	for _, apply := range options {
+		apply(transport)
+	}
 	return &Client{
 		base:      strings.TrimRight(base.String(), "/"),
 		auth:      &gojenkins.BasicAuth{Username: user, Password: token},
@@ -118,6 +131,8 @@ func (c *Client) exchange(ctx context.Context, r request) (answer, error) {
 		failure := &ci.Failure{Reason: "Jenkins does not answer", Err: err}
 		if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
 			failure.Cause, failure.Reason = ci.NotDone, "Jenkins cannot be reached"
+		} else if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+			failure.Cause, failure.Reason = ci.NotDone, "Jenkins's certificate is not trusted"
 		}
 		return answer{}, failure
 	}

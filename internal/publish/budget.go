@@ -25,8 +25,8 @@ var windows = []struct {
 }{{time.Minute + 2*time.Second, 80}, {time.Hour + 10*time.Second, 500}}
 
 // spend takes one new comment from the budget, or says when to try again.
-func (p *Publisher) spend(ctx context.Context, r rank) (again time.Time, err error) {
-	if until := p.scarce(); r != reply && !until.IsZero() {
+func (p *Publisher) spend(ctx context.Context, repository string, r rank) (again time.Time, err error) {
+	if until := p.scarce(repository); r != reply && !until.IsZero() {
 		return until, nil
 	}
 	now := p.Now()

@@ -83,7 +83,7 @@ func (t poster) summary(ctx context.Context, post store.Post, text string) (agai
 	if post.Digest == digest(text) {
 		return again, nil
 	}
-	if until := t.scarce(); !until.IsZero() {
+	if until := t.scarce(t.subject.Repository); !until.IsZero() {
 		return until, nil
 	}
 	if post.ID == 0 {
@@ -124,7 +124,7 @@ func (t poster) create(ctx context.Context, post store.Post, text string, rank r
 			return post, lost, err
 		}
 	}
-	if again, err = t.spend(ctx, rank); err != nil || !again.IsZero() {
+	if again, err = t.spend(ctx, t.subject.Repository, rank); err != nil || !again.IsZero() {
 		return post, again, err
 	}
 	post.SentAt = t.Now()

@@ -24,13 +24,14 @@ type Store interface {
 	SavePost(ctx context.Context, lease store.Lease, post store.Post) error
 	Replied(ctx context.Context, lease store.Lease, commentID string) error
 	Spend(ctx context.Context, spending store.Spending, since time.Time, allow func([]store.Spending) time.Time) (time.Time, error)
-	PausedUntil(ctx context.Context) (time.Time, error)
+	PausedUntil(ctx context.Context, account string) (time.Time, error)
 }
 
 // GitHub is what the publisher asks of GitHub.
 type GitHub interface {
 	Login(ctx context.Context) (string, error)
-	ScarceUntil() time.Time
+	Account(repository string) string
+	ScarceUntil(repository string) time.Time
 	SetStatus(ctx context.Context, repository, sha string, status report.Status) error
 	Comment(ctx context.Context, subject ci.Subject, body string) (int64, error)
 	Edit(ctx context.Context, repository string, id int64, body string) error
@@ -54,7 +55,7 @@ func (p *Publisher) writer(ctx context.Context, repository string) (w report.Wri
 	if w.Project == nil {
 		return w, p.Now().Add(store.Elsewhere), nil
 	}
-	if until, err := p.Store.PausedUntil(ctx); err != nil || p.Now().Before(until) {
+	if until, err := p.Store.PausedUntil(ctx, p.GitHub.Account(repository)); err != nil || p.Now().Before(until) {
 		return w, until, err
 	}
 	w.Login, err = p.GitHub.Login(ctx)
@@ -62,8 +63,8 @@ func (p *Publisher) writer(ctx context.Context, repository string) (w report.Wri
 }
 
 // scarce says until when the quota is kept for the gate and replies, or zero.
-func (p *Publisher) scarce() time.Time {
-	if until := p.GitHub.ScarceUntil(); p.Now().Before(until) {
+func (p *Publisher) scarce(repository string) time.Time {
+	if until := p.GitHub.ScarceUntil(repository); p.Now().Before(until) {
 		return until
 	}
 	return time.Time{}

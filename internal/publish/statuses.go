@@ -41,7 +41,7 @@ func (p *Publisher) Statuses(ctx context.Context, lease store.Lease) (again time
 	})
 
 	next, rest := choose(due), p.Now()
-	if until := p.scarce(); !until.IsZero() {
+	if until := p.scarce(commit.Repository); !until.IsZero() {
 		next, rest = slices.DeleteFunc(slices.Clone(due), func(s report.Status) bool { return !s.IsGate() }), until
 	}
 	if len(next) < len(due) {

@@ -298,7 +298,7 @@ func (db *database) Spend(context.Context, store.Spending, time.Time, func([]sto
 	return time.Time{}, nil
 }
 
-func (db *database) PausedUntil(context.Context) (time.Time, error) { return time.Time{}, nil }
+func (db *database) PausedUntil(context.Context, string) (time.Time, error) { return time.Time{}, nil }
 
 // line lists the runs in line, those with a slot first.
 func (db *database) line() []*storedRun {

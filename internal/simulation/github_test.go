@@ -64,7 +64,8 @@ func (g *gitHub) pr(subject ci.Subject) *pullRequest {
 
 func (g *gitHub) KnownLogin() string                    { return "robot" }
 func (g *gitHub) Login(context.Context) (string, error) { return "robot", nil }
-func (g *gitHub) ScarceUntil() time.Time                { return time.Time{} }
+func (g *gitHub) Account(string) string                 { return "" }
+func (g *gitHub) ScarceUntil(string) time.Time          { return time.Time{} }
 
 func (g *gitHub) Facts(_ context.Context, subject ci.Subject) (ci.Facts, error) {
 	return read(g.world, func() (ci.Facts, error) {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strings"
 	"time"
 )
 
@@ -30,14 +31,19 @@ func (s *Store) advance(ctx context.Context, name string, moment, limit time.Tim
 	return moved, err
 }
 
-// PausedUntil says when GitHub's last rate limit ends.
-func (s *Store) PausedUntil(ctx context.Context) (time.Time, error) { return s.mark(ctx, markPause) }
+// PausedUntil says when a GitHub account's last rate limit ends.
+func (s *Store) PausedUntil(ctx context.Context, account string) (time.Time, error) {
+	return s.mark(ctx, pauseOf(account))
+}
 
-// Pause records a rate limit, unless a longer one stands.
-func (s *Store) Pause(ctx context.Context, until time.Time) error {
-	_, err := s.advance(ctx, markPause, until, until)
+// Pause records an account's rate limit, unless a longer one stands.
+func (s *Store) Pause(ctx context.Context, account string, until time.Time) error {
+	_, err := s.advance(ctx, pauseOf(account), until, until)
 	return err
 }
+
+// pauseOf names an account's mark. A token's account has no name.
+func pauseOf(account string) string { return strings.TrimSpace(markPause + " " + account) }
 
 // LastScan says when Jenkins last accepted a scan of a multibranch project.
 func (s *Store) LastScan(ctx context.Context, project string) (time.Time, error) {

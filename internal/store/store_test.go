@@ -185,8 +185,9 @@ func TestStateAndWhoIsWoken(t *testing.T) {
 
 func TestMarksAndSpending(t *testing.T) {
 	onBoth(t, func(t *testing.T, ctx context.Context, s *Store) {
-		testenv.OK(t, errors.Join(s.Pause(ctx, noon), s.Pause(ctx, noon.Add(-time.Hour))))
-		same(t, noon, testenv.Must(s.PausedUntil(ctx))(t))
+		testenv.OK(t, errors.Join(s.Pause(ctx, "", noon), s.Pause(ctx, "", noon.Add(-time.Hour))))
+		testenv.OK(t, s.Pause(ctx, "installation 1", noon.Add(time.Hour)))
+		same(t, noon, testenv.Must(s.PausedUntil(ctx, ""))(t))
 
 		var scans, spent atomic.Int64
 		var all sync.WaitGroup

@@ -27,6 +27,7 @@ type Usage struct {
 	WhileLimited int // refused by a limit, the first refusal included
 	// Writes that succeeded.
 	NewComments, Edits, Statuses int
+	Tokens                       int // given to the App's installation
 }
 
 type quota struct {

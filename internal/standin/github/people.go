@@ -36,7 +36,10 @@ func (s *Server) account(login string) *userJSON {
 	return u
 }
 
-func (s *Server) getUser(*http.Request) answer {
+func (s *Server) getUser(r *http.Request) answer {
+	if _, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); token != s.opts.Token {
+		return failure(http.StatusForbidden, "Resource not accessible by integration")
+	}
 	return ok(struct {
 		*userJSON
 		stamps

@@ -20,6 +20,9 @@ func (s *Server) routes() *http.ServeMux {
 	mux.Handle("/", s.handler(func(*http.Request) answer { return notFound() }))
 	mux.Handle("GET /user", s.handler(s.getUser))
 	mux.Handle("GET /orgs/{org}/teams/{slug}/memberships/{login}", s.handler(s.getMembership))
+	for route, serve := range appEndpoints {
+		mux.Handle(route, s.handler(func(r *http.Request) answer { return serve(s, r) }))
+	}
 	for route, serve := range map[string]endpoint{
 		"GET pulls":                            s.listPulls,
 		"GET pulls/{number}":                   s.getPull,
@@ -91,6 +94,13 @@ func (s *Server) exchange(h http.Header, r *http.Request, serve endpoint) (statu
 	now := s.opts.Now()
 	h.Set("Date", now.UTC().Format(http.TimeFormat))
 	s.usage.Requests++
+	if appEndpoints[r.Pattern] != nil {
+		a := failure(http.StatusUnauthorized, "A JSON web token could not be decoded")
+		if s.signedByApp(r) {
+			a = serve(r)
+		}
+		return a.status, encode(a.body)
+	}
 	if !s.authorised(r) {
 		setQuotaHeaders(h, anonymousQuota, anonymousQuota-1, now.Add(time.Hour))
 		return http.StatusUnauthorized, encode(failure(http.StatusUnauthorized, "Bad credentials").body)
@@ -124,5 +134,5 @@ func (s *Server) exchange(h http.Header, r *http.Request, serve endpoint) (statu
 
 func (s *Server) authorised(r *http.Request) bool {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	return (fold(scheme) == "bearer" || fold(scheme) == "token") && token != "" && token == s.opts.Token
+	return (fold(scheme) == "bearer" || fold(scheme) == "token") && token != "" && (token == s.opts.Token || s.opts.Now().Before(s.tokens[token]))
 }

@@ -27,8 +27,9 @@ const defaultBranch = "master"
 // Options configures a Server.
 type Options struct {
 	Repository string           // "owner/name", matched in any case
-	Token      string           // the only token accepted
+	Token      string           // the only token accepted, beside the App's
 	Login      string           // the token's account; "ci-bot" if empty
+	App        App              // if it has a Key; its account is then the default Login
 	Secret     string           // signs deliveries
 	Now        func() time.Time // time.Now if nil; must not call the Server
 }
@@ -58,8 +59,9 @@ type Server struct {
 	branches     map[string]string
 	groups       map[string]mergeGroupJSON // by branch
 
-	quota quota
-	usage Usage
+	tokens map[string]time.Time // the installation's, with their ends
+	quota  quota
+	usage  Usage
 }
 
 // New returns a repository that has a master branch and nothing else.
@@ -67,9 +69,13 @@ func New(opts Options) *Server {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
+	if opts.App.Key != nil {
+		opts.Login = cmp.Or(opts.Login, opts.App.Slug+"[bot]")
+	}
 	opts.Login = cmp.Or(opts.Login, "ci-bot")
 	s := &Server{
 		opts:        opts,
+		tokens:      map[string]time.Time{},
 		accounts:    map[string]*userJSON{},
 		repos:       map[string]*repoJSON{},
 		roles:       map[string]string{},
