@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=./jobs.schema.json
 # MXNet's validation jobs, and a tour of the format. docs/config.md lists every key.
 #
 #   ci-bot validate                          check this file

@@ -41,6 +41,6 @@ func root() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	cmd.SetOut(os.Stdout)
-	cmd.AddCommand(serveCommand(), demoCommand(), validateCommand(), planCommand(), explainCommand(), inspectCommand(), auditCommand())
+	cmd.AddCommand(serveCommand(), demoCommand(), validateCommand(), planCommand(), schemaCommand(), explainCommand(), inspectCommand(), auditCommand())
 	return cmd
 }

@@ -31,7 +31,7 @@ type plannedVariant struct {
 }
 
 func planCommand() *cobra.Command {
-	var configPath, projectName string
+	var configPath, projectName, oldPath string
 	var output format
 	cmd := &cobra.Command{
 		Use:   "plan [COMMENT]",
@@ -40,10 +40,16 @@ func planCommand() *cobra.Command {
 
 A COMMENT of - is read from standard input; none means all variants. What depends
 on the pull request stays a placeholder, such as {sha}, and "failed" selects nothing.`,
-		Example: "  ci-bot plan '@bot run ci [unix-gpu, */static]'",
+		Example: "  ci-bot plan '@bot run ci [unix-gpu, */static]'\n  git show HEAD:config/jobs.yaml | ci-bot plan --diff /dev/stdin",
 		Args:    cobra.MaximumNArgs(1),
 		PreRunE: flagsFromEnvironment,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if oldPath != "" || cmd.Flags().Changed("diff") {
+				if oldPath == "" || len(args) > 0 {
+					return errors.New("--diff takes the old config's path, and no comment")
+				}
+				return showDiff(cmd, oldPath, configPath, projectName, output)
+			}
 			project, err := loadProject(configPath, projectName)
 			if err != nil {
 				return err
@@ -65,6 +71,7 @@ on the pull request stays a placeholder, such as {sha}, and "failed" selects not
 	cmd.Flags().StringVar(&configPath, "config", defaultConfig, "the config: a file, or a folder of them")
 	cmd.Flags().VarP(&output, "output", "o", "text or json")
 	cmd.Flags().StringVar(&projectName, "project", "", "the project's name or repository, where the config has several")
+	cmd.Flags().StringVar(&oldPath, "diff", "", "show which variants the config adds, drops or changes since this `OLD` file or folder")
 	return cmd
 }
 
