@@ -23,6 +23,8 @@ func (s *Server) routes() *http.ServeMux {
 	for route, serve := range appEndpoints {
 		mux.Handle(route, s.handler(func(r *http.Request) answer { return serve(s, r) }))
 	}
+	mux.Handle("GET /orgs/{org}/teams/{slug}/members", s.handler(s.listMembers))
+	mux.Handle("GET /repos/{owner}/{repo}", s.handler(s.getRepository))
 	for route, serve := range map[string]endpoint{
 		"GET pulls":                            s.listPulls,
 		"GET pulls/{number}":                   s.getPull,
@@ -39,6 +41,9 @@ func (s *Server) routes() *http.ServeMux {
 		"GET branches":                         s.listBranches,
 		"GET git/ref/heads/{branch...}":        s.getRef,
 		"GET collaborators/{login}/permission": s.getPermission,
+		"GET hooks":                            s.listHooks,
+		"GET branches/{rest...}":               s.getBranchPart,
+		"GET rules/branches/{branch...}":       s.listRules,
 		// Without these two the mux would redirect to the wildcards above.
 		"GET commits":       func(*http.Request) answer { return notFound() },
 		"GET git/ref/heads": func(*http.Request) answer { return notFound() },
@@ -113,6 +118,9 @@ func (s *Server) exchange(h http.Header, r *http.Request, serve endpoint) (statu
 		return a.status, encode(a.body)
 	}
 
+	if s.settings.Scopes != nil {
+		h.Set("X-OAuth-Scopes", strings.Join(s.settings.Scopes, ", "))
+	}
 	a := serve(r)
 	body = encode(a.body)
 	if r.Method == http.MethodGet && a.status == http.StatusOK {

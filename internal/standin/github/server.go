@@ -59,6 +59,8 @@ type Server struct {
 	branches     map[string]string
 	groups       map[string]mergeGroupJSON // by branch
 
+	settings Settings
+
 	tokens map[string]time.Time // the installation's, with their ends
 	quota  quota
 	usage  Usage

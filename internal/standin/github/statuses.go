@@ -113,6 +113,9 @@ func (s *Server) getCommitPart(r *http.Request) answer {
 	if ref, found := strings.CutSuffix(r.PathValue("rest"), "/status"); found {
 		return s.getCombinedStatus(r, ref)
 	}
+	if ref, found := strings.CutSuffix(r.PathValue("rest"), "/statuses"); found {
+		return s.listStatuses(r, ref)
+	}
 	if ref, found := strings.CutSuffix(r.PathValue("rest"), "/check-runs"); found {
 		return s.listCheckRuns(r, ref)
 	}
@@ -139,6 +142,21 @@ func (s *Server) getCombinedStatus(r *http.Request, ref string) answer {
 		convert(shown, func(st *status) statusJSON { return s.statusJSON(c, st) }),
 		s.repo(s.owner), s.api("/commits/%s", c.sha), s.api("/commits/%s/status", c.sha),
 	}}
+}
+
+// listStatuses gives every status, newest first, with who set it.
+func (s *Server) listStatuses(r *http.Request, ref string) answer {
+	c := s.resolve(ref)
+	if c == nil {
+		return notFound()
+	}
+	type signed struct {
+		statusJSON
+		Creator *userJSON `json:"creator"`
+	}
+	all := slices.Clone(c.statuses)
+	slices.Reverse(all)
+	return list(r, all, func(st *status) signed { return signed{s.statusJSON(c, st), s.account(st.Creator)} })
 }
 
 func combinedState(latest []*status) string {

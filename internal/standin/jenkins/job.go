@@ -18,6 +18,11 @@ type Job struct {
 	Parameters []Parameter
 	// IgnoresStop and IgnoresTerm make builds hang on after that signal.
 	IgnoresStop, IgnoresTerm bool
+	// ExtendedRead lets Options.User read config.xml.
+	ExtendedRead bool
+	// Triggers are classes, such as "hudson.triggers.SCMTrigger". They show in
+	// config.xml, and never fire.
+	Triggers []string
 }
 
 // A node is a folder, a multibranch project or a job.

@@ -17,6 +17,8 @@ type Multibranch struct {
 	Disabled         bool
 	// NoRevision makes builds never show a revision, as with merge conflicts.
 	NoRevision bool
+	// ExtendedRead lets Options.User read config.xml.
+	ExtendedRead bool
 }
 
 type project struct {

@@ -153,6 +153,8 @@ func (s *Server) routeNode(c call, n *node, rest string) reply {
 		return nodePage(c, n)
 	case isAPI(rest, ""):
 		return s.export(c, view{s, c.root}.node(n))
+	case rest == "config.xml" && c.Method == http.MethodGet:
+		return s.configXML(n)
 	case n.isJob() && rest == "build":
 		return post(c, func() reply { return s.build(c, n) })
 	case n.isJob() && rest == "buildWithParameters":
