@@ -41,6 +41,7 @@ func root() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	cmd.SetOut(os.Stdout)
-	cmd.AddCommand(serveCommand(), demoCommand(), validateCommand(), planCommand(), schemaCommand(), explainCommand(), inspectCommand(), auditCommand())
+	cmd.AddCommand(serveCommand(), demoCommand(), validateCommand(), planCommand(), schemaCommand(),
+		importCommand(), doctorCommand(), explainCommand(), inspectCommand(), auditCommand())
 	return cmd
 }

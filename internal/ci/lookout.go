@@ -110,7 +110,7 @@ func (d *decider) builds(b Build, v *matrix.Variant, job Job) bool {
 			told[p.Name] = value
 		}
 	}
-	return d.unfit(v, job, offered) == "" && b.Carries(told) && b.plain(v, job, offered)
+	return Unfit(d.project, v, job, offered) == "" && b.Carries(told) && b.plain(v, job, offered)
 }
 
 // plain reports whether b got the config's parameters, and otherwise only what

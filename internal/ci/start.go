@@ -98,7 +98,7 @@ func (d *decider) inTheWay(r *Run) bool {
 func (d *decider) send(r *Run, v *matrix.Variant, job Job) {
 	offered := v.Parameters(d.s.Target())
 	offered[config.ParamRun] = r.ID
-	if problem := d.unfit(v, job, offered); problem != "" {
+	if problem := Unfit(d.project, v, job, offered); problem != "" {
 		r.fail(problem+" (Jenkins job "+r.Job+")", d.now)
 		return
 	}
@@ -115,9 +115,9 @@ func (d *decider) send(r *Run, v *matrix.Variant, job Job) {
 	d.do(Action{Kind: Start, Run: r, Parameterised: len(job.Parameters) > 0})
 }
 
-// unfit says why the job would build something other than the variant. Jenkins
+// Unfit says why the job would build something other than the variant. Jenkins
 // drops an undeclared parameter in silence, and would then pass the wrong build.
-func (d *decider) unfit(v *matrix.Variant, job Job, offered map[string]string) string {
+func Unfit(project *matrix.Project, v *matrix.Variant, job Job, offered map[string]string) string {
 	var declared []string
 	for _, p := range job.Parameters {
 		value, ok := offered[p.Name]
@@ -138,7 +138,7 @@ func (d *decider) unfit(v *matrix.Variant, job Job, offered map[string]string) s
 	if !told && !v.Multibranch() {
 		missing = append(missing, config.ParamHeadSHA)
 	}
-	if d.project.Twin(v, slices.Concat(declared, missing)) != nil {
+	if project.Twin(v, slices.Concat(declared, missing)) != nil {
 		missing = append(missing, config.ParamVariant)
 	}
 	switch {

@@ -1,0 +1,72 @@
+package doctor
+
+import (
+	"context"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"ci-bot/internal/config"
+	"ci-bot/internal/github"
+	"ci-bot/internal/jenkins"
+	"ci-bot/internal/matrix"
+	hub "ci-bot/internal/standin/github"
+	standin "ci-bot/internal/standin/jenkins"
+	"ci-bot/internal/testenv"
+)
+
+func TestTriggersAreExpectedWhereJenkinsStartsBuilds(t *testing.T) {
+	service := standin.New(standin.Options{User: "robot", Token: "token"})
+	service.SetMultibranch("unit", standin.Multibranch{ExtendedRead: true})
+	server := httptest.NewServer(service)
+	defer server.Close()
+	client, err := jenkins.New(server.URL, "robot", "token")
+	testenv.OK(t, err)
+
+	for trigger, want := range map[string]Verdict{"auto": Problem, "jenkins": OK} {
+		var last Finding
+		v := visit{
+			Doctor:  Doctor{Jenkins: client, Report: func(f Finding) { last = f }},
+			project: matrix.Expand(&config.Project{Spec: config.Spec{Trigger: trigger}}),
+		}
+		v.triggers(t.Context(), jenkins.Entry{Path: "unit", Kind: jenkins.Multibranch}, "")
+		if last.Verdict != want {
+			t.Errorf("with trigger: %s, want %s: %s", trigger, want, last)
+		}
+	}
+}
+
+func TestAFindingIsOneLine(t *testing.T) {
+	if line := (Finding{Problem, "job a\nok", "\x1b[2K", "b"}).String(); strings.ContainsAny(line, "\n\x1b") {
+		t.Errorf("%q holds a control character", line)
+	}
+}
+
+type noPauses struct{}
+
+func (noPauses) PausedUntil(context.Context) (time.Time, error) { return time.Time{}, nil }
+func (noPauses) Pause(context.Context, time.Time) error         { return nil }
+
+func TestStatusesAreExpectedWherePipelinesPostThem(t *testing.T) {
+	service := hub.New(hub.Options{Repository: "owner/name", Token: "token"})
+	sha := service.PR(service.OpenPR(hub.NewPR{Author: "author"})).SHA
+	service.SetStatus(sha, hub.Status{Context: "continuous-integration/jenkins/pr-merge", State: "success"})
+	server := httptest.NewServer(service)
+	defer server.Close()
+	client, err := github.New(server.URL, "token", noPauses{})
+	testenv.OK(t, err)
+
+	for statuses, want := range map[string]Verdict{"all": Problem, "gate": OK} {
+		var last Finding
+		v := visit{
+			Doctor:  Doctor{GitHub: client, Report: func(f Finding) { last = f }},
+			project: matrix.Expand(&config.Project{Spec: config.Spec{Repository: "owner/name", Statuses: statuses}}),
+			login:   "ci-bot",
+		}
+		v.statuses(t.Context())
+		if last.Verdict != want {
+			t.Errorf("with statuses: %s, want %s: %s", statuses, want, last)
+		}
+	}
+}

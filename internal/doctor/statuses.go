@@ -1,0 +1,52 @@
+package doctor
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"ci-bot/internal/jenkins"
+	"ci-bot/internal/matrix"
+)
+
+// sampled is how many pull requests are looked at.
+const sampled = 5
+
+// statuses looks at what was posted: a Jenkinsfile can post without a trace in Jenkins's settings.
+func (v *visit) statuses(ctx context.Context) {
+	const topic = "statuses"
+	posted, err := v.GitHub.RecentStatuses(ctx, v.project.Repository, sampled)
+	var theirs []string
+	for _, s := range posted {
+		linked := slices.ContainsFunc(v.project.Variants, func(variant *matrix.Variant) bool {
+			return jenkins.Mentions(s.Link, v.home(variant))
+		})
+		switch {
+		case isGate(s.Name), v.project.Requires(s.Name):
+		case v.project.Writes(s.Name):
+			if v.project.Statuses == "gate" || !strings.EqualFold(s.Creator, v.login) {
+				theirs = append(theirs, s.Name+" (as "+s.Creator+")")
+			}
+		// What ci-bot has posted for a variant that is now gone is not Jenkins's.
+		case strings.EqualFold(s.Creator, v.login) && strings.HasPrefix(s.Name, v.project.StatusPrefix+"/"):
+		case linked, strings.HasPrefix(s.Name, "continuous-integration/jenkins/"):
+			theirs = append(theirs, s.Name+" (as "+s.Creator+")")
+		}
+	}
+	const later = "run this again once Jenkins has built a pull request"
+	switch {
+	case err != nil:
+		v.unchecked(topic, err.Error(), tryAgain)
+	case v.project.Statuses == "gate" && len(theirs) > 0:
+		v.ok(topic, "Jenkins posts its own, as statuses: gate expects")
+	case v.project.Statuses == "gate", len(posted) == 0:
+		v.unchecked(topic, "whether Jenkins posts its own: the latest pull requests show none", later)
+	case len(theirs) == 0:
+		v.ok(topic, "Jenkins has posted none by itself on the latest pull requests")
+	case v.login == "":
+		v.unchecked(topic, "whether these are ci-bot's or Jenkins's: "+list(theirs), "see that GitHub tells ci-bot its own account")
+	default:
+		v.problem(topic, "Jenkins, or another account than this one, posts for these jobs on the latest pull requests: "+list(theirs),
+			"set statuses: gate, or stop the pipelines and their GitHub plugin from posting")
+	}
+}

@@ -1,0 +1,104 @@
+package github
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"strings"
+
+	gh "github.com/google/go-github/v60/github"
+)
+
+// Requirements is what a branch asks of a merge.
+type Requirements struct {
+	Checks []string // the names of statuses and check runs
+	Others []string // the rest, in words
+}
+
+// Protection is a branch's classic protection, as far as any reader sees it.
+type Protection struct {
+	Enabled      bool
+	Checks       []string
+	AdminsExempt bool
+}
+
+const upToDate = "an up-to-date branch"
+
+func branchPath(repository, branch string) string {
+	return "repos/" + repository + "/branches/" + url.PathEscape(branch)
+}
+
+// Protection reads the summary that comes with a branch.
+func (c *Client) Protection(ctx context.Context, repository, branch string) (Protection, error) {
+	var w struct {
+		Protection struct {
+			Enabled bool `json:"enabled"`
+			Checks  struct {
+				Level    string   `json:"enforcement_level"`
+				Contexts []string `json:"contexts"`
+			} `json:"required_status_checks"`
+		} `json:"protection"`
+	}
+	_, err := c.readInto(ctx, branchPath(repository, branch), &w)
+	checks := w.Protection.Checks
+	if checks.Level == "off" {
+		checks.Contexts = nil
+	}
+	return Protection{w.Protection.Enabled || len(checks.Contexts) > 0, checks.Contexts, checks.Level == "non_admins"}, failure("read the branch", err)
+}
+
+// ProtectionDetails says what a protected branch requires beside checks, which takes an admin's rights.
+func (c *Client) ProtectionDetails(ctx context.Context, repository, branch string) (others []string, err error) {
+	var p gh.Protection
+	if _, err := c.readInto(ctx, branchPath(repository, branch)+"/protection", &p); err != nil {
+		return nil, failure("read the branch's protection", err)
+	}
+	add := func(required bool, what string) {
+		if required {
+			others = append(others, what)
+		}
+	}
+	if reviews := p.RequiredPullRequestReviews; reviews != nil {
+		add(reviews.RequiredApprovingReviewCount > 0, approvals(reviews.RequiredApprovingReviewCount))
+		add(reviews.RequireCodeOwnerReviews, "a code owner's review")
+	}
+	add(p.RequiredStatusChecks != nil && p.RequiredStatusChecks.Strict, upToDate)
+	add(p.RequireLinearHistory != nil && p.RequireLinearHistory.Enabled, "linear history")
+	add(p.RequiredConversationResolution != nil && p.RequiredConversationResolution.Enabled, "resolved conversations")
+	add(p.RequiredSignatures.GetEnabled(), "signed commits")
+	add(p.LockBranch.GetEnabled(), "no change at all, as it is locked")
+	add(p.Restrictions != nil, "that whoever merges, ci-bot too, is listed as allowed to push")
+	return others, nil
+}
+
+// Rules reads what the active rulesets, the organisation's too, require of a branch.
+func (c *Client) Rules(ctx context.Context, repository, branch string) (r Requirements, err error) {
+	// The library fails on any type of rule that is newer than itself.
+	type rule struct {
+		Type       string `json:"type"`
+		Parameters struct {
+			Checks []struct {
+				Context string `json:"context"`
+			} `json:"required_status_checks"`
+			Strict  bool `json:"strict_required_status_checks_policy"`
+			Reviews int  `json:"required_approving_review_count"`
+		} `json:"parameters"`
+	}
+	rules, err := readAll[rule](ctx, c, "repos/"+repository+"/rules/branches/"+url.PathEscape(branch))
+	for _, w := range rules {
+		for _, check := range w.Parameters.Checks {
+			r.Checks = append(r.Checks, check.Context)
+		}
+		switch {
+		case w.Parameters.Strict:
+			r.Others = append(r.Others, upToDate)
+		case w.Parameters.Reviews > 0:
+			r.Others = append(r.Others, approvals(w.Parameters.Reviews))
+		case w.Type != "required_status_checks":
+			r.Others = append(r.Others, `the rule "`+strings.ReplaceAll(w.Type, "_", " ")+`"`)
+		}
+	}
+	return r, failure("read the branch's rulesets", err)
+}
+
+func approvals(count int) string { return fmt.Sprintf("approving reviews (%d)", count) }

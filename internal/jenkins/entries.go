@@ -1,0 +1,66 @@
+package jenkins
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"ci-bot/internal/ci"
+)
+
+// Kind is what stands at a path.
+type Kind int
+
+// The kinds. An organisation folder is a Folder.
+const (
+	PlainJob Kind = iota
+	Folder
+	Multibranch
+)
+
+// Entry is a job, a folder or a multibranch project.
+type Entry struct {
+	Path     string
+	Kind     Kind
+	Disabled bool
+	Job      ci.Job   // of a PlainJob
+	Children []string // their names, without the path
+}
+
+// Entry reads what stands at a path. The empty path is Jenkins's top level.
+func (c *Client) Entry(ctx context.Context, path string) (Entry, error) {
+	var w struct {
+		job
+		Class     string `json:"_class"`
+		Buildable *bool  `json:"buildable"` // not every kind of folder says
+		Jobs      []struct {
+			Name string `json:"name"`
+		} `json:"jobs"`
+	}
+	folder := jobPath(path)
+	if path == "" {
+		folder = "/"
+	}
+	if err := c.get(ctx, folder, jobTree+",jobs[name]", cmp.Or(path, "the top level"), &w); err != nil {
+		return Entry{}, err
+	}
+	e := Entry{Path: path, Disabled: w.Buildable != nil && !*w.Buildable}
+	for _, child := range w.Jobs {
+		e.Children = append(e.Children, child.Name)
+	}
+	switch {
+	case strings.HasSuffix(w.Class, "MultiBranchProject"):
+		e.Kind = Multibranch
+	case w.Jobs != nil:
+		e.Kind = Folder
+	}
+	var err error
+	e.Job, err = w.convert()
+	e.Job.Buildable = w.Buildable != nil && *w.Buildable
+	return e, err
+}
+
+// Mentions reports whether an address, under any root, is of a page at or below a path.
+func Mentions(address, path string) bool {
+	return strings.Contains(strings.ToLower(address)+"/", strings.ToLower(jobPath(path)))
+}
