@@ -1,11 +1,9 @@
 package doctor
 
 import (
-	"context"
 	"net/http/httptest"
 	"strings"
 	"testing"
-	"time"
 
 	"ci-bot/internal/config"
 	"ci-bot/internal/github"
@@ -43,18 +41,13 @@ func TestAFindingIsOneLine(t *testing.T) {
 	}
 }
 
-type noPauses struct{}
-
-func (noPauses) PausedUntil(context.Context) (time.Time, error) { return time.Time{}, nil }
-func (noPauses) Pause(context.Context, time.Time) error         { return nil }
-
 func TestStatusesAreExpectedWherePipelinesPostThem(t *testing.T) {
 	service := hub.New(hub.Options{Repository: "owner/name", Token: "token"})
 	sha := service.PR(service.OpenPR(hub.NewPR{Author: "author"})).SHA
 	service.SetStatus(sha, hub.Status{Context: "continuous-integration/jenkins/pr-merge", State: "success"})
 	server := httptest.NewServer(service)
 	defer server.Close()
-	client, err := github.New(server.URL, "token", noPauses{})
+	client, err := github.New(github.Options{URL: server.URL, Token: "token"})
 	testenv.OK(t, err)
 
 	for statuses, want := range map[string]Verdict{"all": Problem, "gate": OK} {

@@ -71,8 +71,9 @@ func New(o Options) (*Client, error) {
 
 func newAPI(base *url.URL, transport http.RoundTripper) *gh.Client {
 	api := gh.NewClient(&http.Client{
-		Timeout:   ci.CallTimeout,
-		Transport: transport,
+		Timeout: ci.CallTimeout,
+		// The wrapping hides oauth2's CancelRequest, which does nothing but log that it is deprecated.
+		Transport: struct{ http.RoundTripper }{transport},
 		// The token would go along to any host, and a write would turn into a
 		// read that seems to succeed.
 		CheckRedirect: func(next *http.Request, via []*http.Request) error {

@@ -63,8 +63,3 @@ func (s *Store) TakeSlot(ctx context.Context, subject ci.Subject, r *ci.Run) (ha
 	})
 	return has, err
 }
-
-// lock holds a name against other transactions until this one ends.
-func (t *tx) lock(name string) error {
-	return t.do(`INSERT INTO marks (name, moment) VALUES ($1, NOW) ON CONFLICT (name) DO UPDATE SET moment = excluded.moment`, name)
-}

@@ -21,6 +21,11 @@ func (s *Store) mark(ctx context.Context, name string) (moment time.Time, err er
 	return time.UnixMilli(millis), err
 }
 
+// lock holds a name against other transactions until this one ends.
+func (t *tx) lock(name string) error {
+	return t.do(`INSERT INTO marks (name, moment) VALUES ($1, NOW) ON CONFLICT (name) DO UPDATE SET moment = excluded.moment`, name)
+}
+
 // advance moves a mark to moment if it stands before limit, and reports whether it did.
 func (s *Store) advance(ctx context.Context, name string, moment, limit time.Time) (moved bool, err error) {
 	err = s.write(ctx, func(t *tx) error {
@@ -71,7 +76,7 @@ type Spending struct {
 // returns no time to wait until. Callers take turns, on all replicas.
 func (s *Store) Spend(ctx context.Context, spending Spending, since time.Time, allow func([]Spending) time.Time) (until time.Time, err error) {
 	err = s.write(ctx, func(t *tx) error {
-		if err := t.do(`INSERT INTO marks (name, moment) VALUES ($1, NOW) ON CONFLICT (name) DO UPDATE SET moment = excluded.moment`, markSpending); err != nil {
+		if err := t.lock(markSpending); err != nil {
 			return err
 		}
 		if err := t.do(`DELETE FROM spending WHERE spent_at < $1`, since.UnixMilli()); err != nil {
