@@ -109,7 +109,7 @@ func TestFaults(t *testing.T) {
 		start + "  branches: ['v[1']\n  gate: {require: [ci-bot/gate, CI/jenkins/x]}\n  jobs: [{name: x}]":     {`4:14: "v[1" is neither`, "5:19: ci/jenkins/x is ci-bot's own", "5:20: the gate cannot"},
 		start + "  failures: {retries: 6, infrastructure: ['(', 'a*']}\n  jobs: [{name: x}]":                   {"4:23: retries is over", "4:43: not a regular", "4:48: this pattern matches"},
 		start + "  jobs: [{name: x, artifacts: [{path: ../a, maxSize: '1,5MB', maxGrowth: 5, when: {l: a}}]}]": {"4:39: an artifact needs", "4:54: expected a size", "4:74: expected a share", `4:84: axis "l"`},
-		start + "  greeting: Hi {autor}\n  jobs: [{name: x, paths: {include: ['!a']}}]":                        {`4:13: unknown placeholder {autor}; try "author"`, `5:38: "!a" is neither`},
+		start + "  greeting: Hi {authr}\n  jobs: [{name: x, paths: {include: ['!a']}}]":                        {`4:13: unknown placeholder {authr}; try "author"`, `5:38: "!a" is neither`},
 		"a: &a [*a]":                       {"1:1: with its aliases written out"},
 		aliasBomb():                        {"1:1: with its aliases written out, the file is over the limit of 100000"},
 		matrixOf(64, 2):                    {`5:28: with job "x" the project is over the limit of 1000 variants`},
