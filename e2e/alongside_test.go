@@ -56,8 +56,13 @@ func TestJenkinsStartsTheBuilds(t *testing.T) {
 func TestJenkinsStartsAParameterisedJob(t *testing.T) {
 	w := running(t, "  trigger: jenkins\n"+oneJob)
 	pr := w.openPR()
-	w.jenkins.Trigger("ci/unit", "launcher", map[string]string{"HEAD_SHA": pr.sha(), "CI_BOT_VARIANT": "unit"})
+	w.jenkins.HoldQueue(true)
+	w.jenkins.Trigger("ci/unit", "launcher", map[string]string{"HEAD_SHA": pr.sha()})
 	w.jenkins.Trigger("ci/unit", "launcher", map[string]string{"HEAD_SHA": "another", "CI_BOT_VARIANT": "unit"})
+	pr.awaitStatus("unit", "pending", "Waiting")
+	contains(t, pr.say("author", "@bot run ci"), "keeping its place")
+	w.jenkins.HoldQueue(false)
+	w.awaitBuilds(2)
 	w.jenkins.Finish("ci/unit", 1, "FAILURE")
 	w.jenkins.Finish("ci/unit", 2, "SUCCESS")
 	contains(t, pr.awaitStatus("unit", "failure", "").URL, "/unit/1/")
@@ -83,6 +88,14 @@ func TestARebuildCountsAndAReplayDoesNot(t *testing.T) {
 	contains(t, pr.awaitStatus("unit", "pending", "Building").URL, "/PR-1/4/")
 	w.neverGreen(pr.sha())
 	pr.passAll()
+
+	// One that fails between two ticks is found before a merge.
+	w.toJenkins.breaks("GET", "/computer/", always, answers(502))
+	w.jenkins.Trigger("mb/unit/PR-1", "someone", nil)
+	w.finish("", "FAILURE")
+	pr.say("committer", "@bot merge")
+	pr.awaitStatus(gate, "failure", "")
+	equal(t, "merged", w.github.PR(pr.number).Merged, false)
 }
 
 func TestADryRunWritesNothing(t *testing.T) {

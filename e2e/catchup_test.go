@@ -25,6 +25,11 @@ func (w *world) awaitRounds(rounds int) {
 	await(w.t, "the catch-up", func() bool { return w.toGitHub.count("GET", "/pulls/comments") >= want })
 }
 
+func (w *world) awaitFirstRound() {
+	w.t.Helper()
+	await(w.t, "the first catch-up", func() bool { return w.toGitHub.count("GET", "/pulls/comments") > 0 })
+}
+
 // awaitNextSecond is for telling things apart by GitHub's times, which are whole seconds.
 func awaitNextSecond(t testing.TB) {
 	second := time.Now().Unix()

@@ -95,6 +95,18 @@ func TestOnlyInfrastructureIsRetried(t *testing.T) {
 	w.neverGreen(pr.sha())
 }
 
+func TestACancelBeforeTheRetry(t *testing.T) {
+	w := running(t, "  failures: {retries: 1}\n"+oneJob)
+	w.toJenkins.breaks("GET", "consoleText", always, answers(http.StatusBadGateway))
+	pr := w.openPR()
+	pr.fails("unit", "java.io.IOException: No space left on device")
+	pr.awaitStatus("unit", "failure", "")
+	contains(t, pr.say("author", "@bot cancel"), "Cancelled : [unit]")
+	w.toJenkins.mend()
+	pr.awaitSummary("**Infrastructure**")
+	w.awaitBuilds(1)
+}
+
 func TestNoRetryAndNoExcerptsUnlessWanted(t *testing.T) {
 	w := running(t, "  failures: {excerpts: false}\n"+oneJob)
 	pr := w.openPR()

@@ -46,7 +46,7 @@ func TestFixture(t *testing.T) {
 	fork.awaitStatus("gpu/static", "pending", "Building")
 	w.jenkins.HoldQueue(true)
 	w.awaitStatusOn(w.github.PushBranch("master"), "unit", "pending", "")
-	w.github.Limit(github.Limit{Until: time.Now().Add(2 * time.Second)})
+	w.github.Limit(github.Limit{Until: time.Now().Add(6 * time.Second)})
 	unread := held.comment("committer", "@bot unhold")
 	w.bot.Load().awaitLog(t, "rate limit")
 	w.bot.Load().end(syscall.SIGTERM)

@@ -30,7 +30,7 @@ func TestAForgedStatusIsPutRight(t *testing.T) {
 	old := w.openPR()
 	awaitNextSecond(t)
 	w.start()
-	w.awaitRounds(1)
+	w.awaitFirstRound()
 	pr := w.openPR()
 	pr.awaitStatus("unit", "pending", "Building")
 	for _, name := range []string{"ci/jenkins/unit", "CI-Bot/Gate"} {
@@ -74,11 +74,11 @@ func TestWhatVoidsResults(t *testing.T) {
 }
 
 func TestAnOldPassNoLongerCounts(t *testing.T) {
-	w := running(t, "  gate: {maxAge: 5s}\n"+oneJob)
+	w := running(t, "  gate: {maxAge: 8s}\n"+oneJob)
 	pr := w.green()
-	pr.awaitStatus(gate, "pending", "Passed over 5s ago: unit. Comment: @bot run ci [failed]")
-	pr.awaitStatus("unit", "pending", "Passed over 5s ago")
-	pr.awaitSummary("Passed over 5s ago")
+	pr.awaitStatus(gate, "pending", "Passed over 8s ago: unit. Comment: @bot run ci [failed]")
+	pr.awaitStatus("unit", "pending", "Passed over 8s ago")
+	pr.awaitSummary("Passed over 8s ago")
 	contains(t, pr.say("author", "@bot run ci [failed]"), "triggered : [unit]")
 }
 

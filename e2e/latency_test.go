@@ -31,6 +31,7 @@ func TestAllBuildsStartOnTheSecondRoundTrip(t *testing.T) {
 	t.Parallel()
 	w := shipped(t)
 	w.start()
+	w.awaitFirstRound()
 	pr := w.openPR()
 	pr.awaitSummary("To start CI")
 

@@ -52,6 +52,15 @@ func TestOpenPRsFollowAnEdit(t *testing.T) {
 	w.awaitMetric(`ci_bot_config_reloads_total{result="success"} 3`)
 }
 
+func TestAChangeToTheGateAloneLeavesNothingPending(t *testing.T) {
+	w := running(t, oneJob)
+	pr := w.openPR()
+	pr.awaitStatus("unit", "pending", "Building")
+	w.edit(1, "  statuses: gate\n"+oneJob)
+	pr.passAll()
+	equal(t, "state", pr.status("unit").State, "success")
+}
+
 // Kubernetes writes a new folder, and swaps the link "..data" that the files point through.
 func TestAMountedConfigMapIsFollowed(t *testing.T) {
 	t.Parallel()

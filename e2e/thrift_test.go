@@ -29,11 +29,15 @@ func TestPathsAndBranches(t *testing.T) {
 	contains(t, code.say("author", "@bot run ci [s*]"), "Not started : [site]. Skipped")
 	contains(t, code.say("author", "@bot run ci [site]"), "triggered : [site]")
 	code.awaitStatus(gate, "pending", "site")
+	w.github.Close(code.number)
+	code.awaitStatus("site", "error", "closed")
+	w.github.Reopen(code.number)
+	code.awaitStatus("site", "pending", "Building") // once named, it is not skipped again
 
 	release := changing("v1", github.File{Name: "docs/a/b.rst"})
 	release.awaitStatus(gate, "success", "")
 	contains(t, release.say("author", "@bot run ci [site]"), "not for the branch v1")
-	w.awaitBuilds(2)
+	w.awaitBuilds(3)
 
 	renamed := changing("", github.File{Name: "src/a.cc", RenamedFrom: "docs/a.cc"})
 	cutShort := changing("", slices.Repeat([]github.File{{Name: "README.md"}}, 3001)...)
@@ -83,6 +87,15 @@ func TestMaxConcurrentIsFirstComeFirstServed(t *testing.T) {
 		w.github.Close(prs[0].number)
 		equal(t, "last", w.awaitBuilds(4)[3].Parameters["HEAD_SHA"], prs[4].sha())
 	})
+}
+
+func TestALimitAddedLiveCountsTheBuildsUnderWay(t *testing.T) {
+	w := running(t, oneJob)
+	first := w.openPR()
+	first.awaitStatus("unit", "pending", "Building")
+	w.edit(1, "  jenkins: {path: ci/unit}\n  jobs: [{name: unit, maxConcurrent: 1}]\n")
+	first.settle()
+	w.openPR().awaitStatus("unit", "pending", "1 at a time")
 }
 
 func TestAnAuthorsCommandsAreLimited(t *testing.T) {

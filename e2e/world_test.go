@@ -84,6 +84,7 @@ func running(t *testing.T, spec string) *world {
 	t.Parallel()
 	w := newWorld(t, spec)
 	w.start()
+	w.awaitFirstRound() // or it would race with the test for what happens next
 	return w
 }
 

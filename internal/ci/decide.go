@@ -152,6 +152,7 @@ func (d *decider) driveRuns() {
 				d.prepare(r)
 				again = again || r.Phase == Ended
 			default:
+				d.occupy(r)
 				d.follow(r)
 			}
 		}

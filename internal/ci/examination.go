@@ -91,7 +91,7 @@ func (d *decider) judgeArtifacts(r *Run) {
 func (d *decider) retry(r *Run) {
 	v := d.project.Variant(r.Variant)
 	_, overridden := d.s.Overrides[r.Variant]
-	if r.Report.Infrastructure == "" || r.TimedOut || r.Retries >= d.project.Failures.Retries ||
+	if r.Report.Infrastructure == "" || r.TimedOut || r.NoRetry || !d.s.Active || r.Retries >= d.project.Failures.Retries ||
 		v == nil || d.s.Current(v) != r || !d.s.Facts.Open() || overridden {
 		return
 	}
@@ -101,5 +101,5 @@ func (d *decider) retry(r *Run) {
 
 // mayRetry reports whether a run that has not passed may yet be started again by itself.
 func (d *decider) mayRetry(r *Run) bool {
-	return r.Examining == OfLog && r.Retries < d.project.Failures.Retries
+	return r.Examining == OfLog && !r.NoRetry && r.Retries < d.project.Failures.Retries
 }

@@ -86,7 +86,7 @@ func (d *decider) owns(r *Run, b Build) bool {
 	case b.Replay || !b.Carries(r.Parameters) || b.Number != 0 && b.Number < r.FromBuild:
 		return false
 	case r.Phase == Queued:
-		return b.QueueID == r.QueueID && (b.Ours || !b.Others || r.Unique() || r.Joined || r.Multibranch)
+		return b.QueueID == r.QueueID && (b.Ours || !b.Others || r.Unique() || r.Joined || r.Multibranch || r.Adopted)
 	}
 	return r.Unique() || b.Ours && !d.taken(r, b)
 }

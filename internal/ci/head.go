@@ -79,7 +79,7 @@ func (d *decider) learn(now Facts) {
 func (d *decider) void(reason string) {
 	d.s.BuildDue, d.s.PushedBy = true, d.s.Facts.UpdatedAt
 	d.s.FirstEnded, d.s.Overrides, d.s.Trust.Author = time.Time{}, nil, Unjudged
-	d.s.Lookout = Lookout{Sighted: d.s.Lookout.Sighted}
+	d.s.Lookout, d.s.Insisted = Lookout{Sighted: d.s.Lookout.Sighted}, nil
 	if !d.s.Facts.Closed {
 		d.withdraw(reason)
 	}

@@ -51,3 +51,10 @@ func (d *decider) admitted(r *Run, v *matrix.Variant) bool {
 	}
 	return false
 }
+
+// occupy counts a build that took no turn: it was adopted, or started before its job had a limit.
+func (d *decider) occupy(r *Run) {
+	if v := d.project.Variant(r.Variant); v != nil && v.Job.MaxConcurrent > 0 && !r.Place.Granted {
+		r.Place = Place{Job: v.Job.Name, Most: v.Job.MaxConcurrent, Since: r.AskedAt, Granted: true}
+	}
+}

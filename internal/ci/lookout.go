@@ -1,6 +1,7 @@
 package ci
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -36,9 +37,7 @@ func (d *decider) sighted(hint Hint) bool {
 func (d *decider) lookOut() {
 	l := &d.s.Lookout
 	wanted := slices.DeleteFunc(slices.Clone(d.project.Variants), func(v *matrix.Variant) bool {
-		awaited := d.project.Trigger == config.TriggerJenkins && d.s.Current(v) == nil && v.Job.Trigger != config.TriggerManual &&
-			d.s.Skipped(d.project, v) == "" && (!l.Done || d.s.Active && (d.s.Subject.Branch == "" || d.now.Sub(l.Since) < 24*time.Hour))
-		return !awaited && !slices.Contains(l.Sighted, v.Name) || !v.Job.IsFor(d.s.Facts.Base)
+		return !d.awaited(v) && !slices.Contains(l.Sighted, v.Name) || d.s.Skipped(d.project, v) != ""
 	})
 	if len(wanted) == 0 || !d.s.Facts.Open() || !d.s.Cleared(d.project) {
 		if l.Sighted != nil && !d.s.Stale {
@@ -73,15 +72,41 @@ func (d *decider) lookOut() {
 	}
 }
 
+// awaited reports whether Jenkins is expected to build a variant by itself. For
+// a day, a multibranch job is also looked at for a rebuild that the watcher missed.
+func (d *decider) awaited(v *matrix.Variant) bool {
+	l := d.s.Lookout
+	switch young := d.now.Sub(l.Since) < 24*time.Hour; {
+	case d.project.Trigger != config.TriggerJenkins || v.Job.Trigger == config.TriggerManual:
+		return false
+	case !l.Done:
+		return true
+	case d.s.Current(v) != nil:
+		return d.s.Active && young && v.Multibranch()
+	default:
+		return d.s.Active && (young || d.s.Subject.Branch == "")
+	}
+}
+
+// lookAgain has every multibranch job looked at once more.
+func (d *decider) lookAgain() {
+	for _, v := range d.project.Variants {
+		if v.Multibranch() {
+			d.sighted(HintSighted(v.Name))
+			d.due(d.now.Add(time.Millisecond))
+		}
+	}
+}
+
 // adoptLatest makes the head's newest build the variant's run, unless that has one as new.
 func (d *decider) adoptLatest(v *matrix.Variant, survey Result) {
 	current := d.s.Current(v)
-	if current != nil && current.Phase != Building && current.Phase != Ended {
+	if current != nil && current.Phase != Building && current.Phase != Ended && !current.Held() {
 		return // it may be its own
 	}
 	for _, b := range slices.Backward(survey.Builds) {
 		r := &Run{Job: b.Job}
-		if b.Number == 0 || !d.builds(b, v, survey.Job) || !b.StartedAt.After(d.s.BaseSince) {
+		if b.Number == 0 && (current != nil || d.s.Retargeted) || b.Number != 0 && !b.StartedAt.After(d.s.BaseSince) || !d.builds(b, v, survey.Job) {
 			continue
 		}
 		if d.taken(r, b) || current != nil && (b.Number <= current.Number || current.Number == 0 && b.StartedAt.Before(current.AskedAt)) {
@@ -92,6 +117,8 @@ func (d *decider) adoptLatest(v *matrix.Variant, survey Result) {
 		}
 		r = d.newRun(v)
 		r.Job, r.Multibranch, r.Adopted = b.Job, v.Multibranch(), true
+		r.Parameters = maps.Clone(b.Parameters)
+		delete(r.Parameters, config.ParamRun)
 		d.found(r, b)
 		return
 	}
@@ -103,14 +130,12 @@ func (d *decider) builds(b Build, v *matrix.Variant, job Job) bool {
 	if v.Multibranch() {
 		return b.Revision == d.s.Facts.SHA && b.plain(v, job, offered)
 	}
-	// In a job for all subjects, only the parameters tell.
-	told := map[string]string{}
-	for _, p := range job.Parameters {
-		if value, ok := offered[p.Name]; ok && p.Name != config.ParamBaseSHA {
-			told[p.Name] = value
-		}
-	}
-	return Unfit(d.project, v, job, offered) == "" && b.Carries(told) && b.plain(v, job, offered)
+	// In a job for all subjects, the parameters that it got as ci-bot would send them must suffice.
+	told := Job{Parameters: slices.DeleteFunc(slices.Clone(job.Parameters), func(p Parameter) bool {
+		value, ok := offered[p.Name]
+		return !ok || b.Hidden[p.Name] || !b.Carries(map[string]string{p.Name: value})
+	})}
+	return Unfit(d.project, v, told, offered) == "" && b.plain(v, job, offered)
 }
 
 // plain reports whether b got the config's parameters, and otherwise only what
@@ -125,7 +150,7 @@ func (b Build) plain(v *matrix.Variant, job Job, offered map[string]string) bool
 	for name, got := range b.Parameters {
 		i := slices.IndexFunc(job.Parameters, func(p Parameter) bool { return p.Name == name })
 		value, ours := offered[name]
-		if i >= 0 && name != config.ParamRun && got != job.Parameters[i].Default && (!ours || !b.Carries(map[string]string{name: value})) {
+		if i >= 0 && name != config.ParamRun && name != config.ParamBaseSHA && got != job.Parameters[i].Default && (!ours || !b.Carries(map[string]string{name: value})) {
 			return false
 		}
 	}

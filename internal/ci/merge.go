@@ -80,8 +80,9 @@ func (d *decider) driveMerge() {
 	}
 	if m.Next.At.IsZero() {
 		m.Next.At = d.now
+		d.lookAgain() // a rebuild may have failed unseen
 	}
-	if !d.peersAgree() || !d.stillStands() {
+	if looking := d.s.Lookout; looking.Sighted != nil && looking.Next.Failures == 0 || !d.peersAgree() || !d.stillStands() {
 		return
 	}
 	d.do(call)

@@ -80,7 +80,10 @@ func (d *decider) rerun(c *Comment, command commands.Command, answer *Answer) {
 		case r.Phase != Waiting:
 			r.AskedAgain, item.Else = Request{By: c.Author, At: d.now}, KeptPlace
 		}
-		r.Named, r.Insisted, item.Run = r.Named || selection.Named[v], r.Insisted || selection.Named[v], r.ID
+		r.Named, item.Run = r.Named || selection.Named[v], r.ID
+		if r.Named && v.Job.Paths.Set() && !slices.Contains(d.s.Insisted, v.Name) {
+			d.s.Insisted = append(slices.Clip(d.s.Insisted), v.Name)
+		}
 		answer.Items = append(answer.Items, item)
 	}
 	for _, r := range unsure {
@@ -95,7 +98,7 @@ func (d *decider) rerun(c *Comment, command commands.Command, answer *Answer) {
 
 func (d *decider) replace(old *Run, by string) *Run {
 	r := d.newRun(d.project.Variant(old.Variant))
-	r.By, r.Insisted = by, old.Insisted || old.Adopted
+	r.By = by
 	if old.Phase == Waiting { // cancelled during a scan, whose build will do
 		r.Scan, r.MayAdopt, r.FromBuild = old.Scan, old.MayAdopt, old.FromBuild
 	}
@@ -138,6 +141,9 @@ func (d *decider) cancel(c *Comment, command commands.Command, answer *Answer) {
 	})
 	for _, v := range d.inOrder(c, chosen, answer) {
 		switch r := d.s.Current(v); {
+		case r != nil && d.mayRetry(r):
+			r.NoRetry = true
+			answer.Items = append(answer.Items, Item{Variant: v.Name, Fate: Stopped})
 		case r == nil || r.Outcome != "":
 		case r.By == "" && c.CreatedAt.Before(d.s.PushedBy):
 			// It may have been meant for the commit before.

@@ -36,19 +36,17 @@ const (
 
 // Run is our record of one attempt at one variant on one commit.
 type Run struct {
-	ID         string `json:"id"`
-	Serial     int    `json:"serial"` // its place among the subject's runs
-	Variant    string `json:"variant"`
-	Definition string `json:"definition"`
-	SHA        string `json:"sha"`
-	Base       string `json:"base"`
-	By         string `json:"by,omitempty"` // who asked; empty for an automatic run
-	// Insisted says that it, or a run that it replaces, was asked for by name, whatever its paths.
-	Insisted bool      `json:"insisted,omitempty"`
-	Adopted  bool      `json:"adopted,omitempty"` // Jenkins had started it
-	Place    Place     `json:"place,omitzero"`
-	Named    bool      `json:"named,omitempty"`
-	AskedAt  time.Time `json:"askedAt"`
+	ID         string    `json:"id"`
+	Serial     int       `json:"serial"` // its place among the subject's runs
+	Variant    string    `json:"variant"`
+	Definition string    `json:"definition"`
+	SHA        string    `json:"sha"`
+	Base       string    `json:"base"`
+	By         string    `json:"by,omitempty"`      // who asked; empty for an automatic run
+	Adopted    bool      `json:"adopted,omitempty"` // Jenkins had started it
+	Place      Place     `json:"place,omitzero"`
+	Named      bool      `json:"named,omitempty"`
+	AskedAt    time.Time `json:"askedAt"`
 
 	Phase   Phase   `json:"phase"`
 	Outcome Outcome `json:"outcome,omitempty"`
@@ -95,6 +93,7 @@ type Run struct {
 	Examining  Examination `json:"examining,omitempty"`
 	Report     *Report     `json:"report,omitempty"`
 	Retries    int         `json:"retries,omitempty"` // automatic ones that led to this run
+	NoRetry    bool        `json:"noRetry,omitempty"` // it was cancelled while its log was being read
 	RetriedFor string      `json:"retriedFor,omitempty"`
 
 	TimedOut    bool      `json:"timedOut,omitempty"`

@@ -20,19 +20,19 @@ func (s *State) pathsKey(p *matrix.Project) string {
 }
 
 // Skipped says why a variant is not for this head, if so. One that someone has
-// asked for by name has a run, and counts like any other.
+// asked for by name counts like any other.
 func (s *State) Skipped(p *matrix.Project, v *matrix.Variant) string {
 	switch {
 	case !v.Job.IsFor(s.Facts.Base):
 		return "Skipped: not for the branch " + s.Facts.Base
-	case s.untouched(p, v) && s.Current(v) == nil:
+	case s.untouched(p, v):
 		return "Skipped: no file that it is for has changed"
 	}
 	return ""
 }
 
 func (s *State) untouched(p *matrix.Project, v *matrix.Variant) bool {
-	return slices.Contains(s.Paths.Untouched, v.Job.Name) && s.Paths.For == s.pathsKey(p)
+	return slices.Contains(s.Paths.Untouched, v.Job.Name) && !slices.Contains(s.Insisted, v.Name) && s.Paths.For == s.pathsKey(p)
 }
 
 // readPaths reads the changed files once for each head. A branch builds everything.
@@ -62,11 +62,14 @@ func (d *decider) pathsKnown() bool {
 
 // inScope reports whether a waiting run is known to be for this head, and drops it if it is not.
 func (d *decider) inScope(r *Run, v *matrix.Variant) bool {
-	if !v.Job.Paths.Set() || r.Insisted || r.Unaccounted > 0 {
+	if !v.Job.Paths.Set() || slices.Contains(d.s.Insisted, v.Name) || r.Unaccounted > 0 {
 		return true
 	}
 	if d.s.untouched(d.project, v) {
 		r.supersede("Skipped, as no file that it is for has changed; ask for it by name to run it", d.now)
+	}
+	if d.s.Paths.Retry.Failures > 0 {
+		r.delay("GitHub has yet to list the changed files")
 	}
 	return r.Outcome == "" && d.pathsKnown()
 }

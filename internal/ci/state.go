@@ -128,7 +128,9 @@ type State struct {
 	Merge      MergeRequest   `json:"merge,omitzero"`
 	Checks     Checks         `json:"checks,omitzero"`
 	Paths      Paths          `json:"paths,omitzero"`
-	Lookout    Lookout        `json:"lookout,omitzero"`
+	// Insisted lists the variants that were asked for by name on this head, whatever their paths.
+	Insisted []string `json:"insisted,omitempty"`
+	Lookout  Lookout  `json:"lookout,omitzero"`
 	// BaseSince is when the base last changed; zero if never.
 	BaseSince time.Time `json:"baseSince,omitzero"`
 	// Throttled is when the author was last told of their limit.

@@ -2,6 +2,7 @@ package github
 
 import (
 	"context"
+	"net/http"
 
 	gh "github.com/google/go-github/v60/github"
 
@@ -22,7 +23,9 @@ func (c *Client) Files(ctx context.Context, subject ci.Subject, sha, base string
 		}
 		return response, false, err
 	})
-	if err != nil {
+	if status(err) == http.StatusUnprocessableEntity { // the diff is too large for GitHub
+		return nil, true, nil
+	} else if err != nil {
 		return nil, false, failure("list the changed files", err)
 	}
 	// The listing is of whatever the head is, so that is read after it.

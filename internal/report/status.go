@@ -40,8 +40,8 @@ func (s Status) IsGate() bool { return strings.EqualFold(s.Name, config.GateStat
 // status is the worst of theirs.
 func (w Writer) Statuses(states []ci.State, shown []Status) []Status {
 	gateOnly := w.Project.Statuses == config.StatusesGate
-	if gateOnly {
-		shown = slices.DeleteFunc(slices.Clone(shown), func(s Status) bool { return !s.IsGate() })
+	if gateOnly { // but for what was pending when that was turned on
+		shown = slices.DeleteFunc(slices.Clone(shown), func(s Status) bool { return !s.IsGate() && s.State != Pending })
 	}
 	open := ci.Gatekeepers(states)
 	if len(open) == 0 {
@@ -56,13 +56,10 @@ func (w Writer) Statuses(states []ci.State, shown []Status) []Status {
 		stale[strings.ToLower(status.Name)] = status
 	}
 	statuses := []Status{w.sharedGate(open)}
-	if gateOnly {
-		return statuses
-	}
 	for _, v := range w.Project.Variants {
 		_, wasShown := stale[strings.ToLower(v.Status)]
 		delete(stale, strings.ToLower(v.Status))
-		if status, ok := w.worstRun(open, v); ok {
+		if status, ok := w.worstRun(open, v); ok && (wasShown || !gateOnly) {
 			statuses = append(statuses, status)
 		} else if wasShown {
 			statuses = append(statuses, Status{Name: v.Status, State: Pending,

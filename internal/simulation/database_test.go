@@ -302,7 +302,7 @@ func (db *database) PausedUntil(context.Context, string) (time.Time, error) { re
 
 // line lists the runs in line, those with a slot first.
 func (db *database) line() []*storedRun {
-	line := slices.DeleteFunc(slices.Clone(db.runs), func(r *storedRun) bool { r.granted = r.granted && r.InLine(); return !r.InLine() })
+	line := slices.DeleteFunc(slices.Clone(db.runs), func(r *storedRun) bool { r.granted = (r.granted || r.Place.Granted) && r.InLine(); return !r.InLine() })
 	slices.SortStableFunc(line, func(a, b *storedRun) int {
 		if a.granted != b.granted {
 			return map[bool]int{true: -1, false: 1}[a.granted]

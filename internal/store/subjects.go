@@ -137,12 +137,13 @@ func (t *tx) saveRun(subject ci.Subject, r *ci.Run) error {
 		}
 	}
 	return t.do(`INSERT INTO runs (id, subject, serial, archived, asked_at, scope, variant, attempt, result, examining, job, watch_until, data,
-			line, line_at, line_most) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+			line, line_at, line_most, granted) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
 		ON CONFLICT (id) DO UPDATE SET archived = excluded.archived, attempt = excluded.attempt, result = excluded.result,
 			examining = excluded.examining, job = excluded.job, watch_until = excluded.watch_until, data = excluded.data,
-			line = excluded.line, line_at = excluded.line_at, line_most = excluded.line_most, granted = runs.granted AND excluded.line <> ''`,
+			line = excluded.line, line_at = excluded.line_at, line_most = excluded.line_most,
+			granted = (runs.granted OR excluded.granted) AND excluded.line <> ''`,
 		r.ID, subject.String(), r.Serial, r.Archived, r.AskedAt.UnixMilli(), scope(subject.Repository, subject.Branch), r.Variant, attempt(r),
-		string(result), string(r.Examining), r.Job, watchUntil, document{r}, lineOf(subject, r), r.Place.Since.UnixMilli(), r.Place.Most)
+		string(result), string(r.Examining), r.Job, watchUntil, document{r}, lineOf(subject, r), r.Place.Since.UnixMilli(), r.Place.Most, r.Place.Granted)
 }
 
 // wakePublishers wakes whatever shows a subject, the summaries of those that
