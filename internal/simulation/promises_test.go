@@ -72,7 +72,8 @@ func builtBy(b *build, v *matrix.Variant, subject ci.Subject, sha, base string) 
 		b.sha == sha && (b.base == base || v.Multibranch())
 }
 
-// checkRun holds that an outcome is final, and a pass is that of the run's own build.
+// checkRun holds that an outcome is final, and a pass is that of the run's own
+// build. One that Jenkins merged into somebody's equal request has none of its own.
 func (w *world) checkRun(subject ci.Subject, was, r *ci.Run) {
 	if was.Phase != r.Phase || was.Outcome != r.Outcome {
 		w.note("run", subject, r.ID, r.Variant, r.Phase, r.Outcome, r.Reason, r.QueueID, r.Number)
@@ -87,7 +88,7 @@ func (w *world) checkRun(subject ci.Subject, was, r *ci.Run) {
 	}
 	if was.Outcome == "" && r.Outcome == ci.Passed && w.jenkins.where(func(b *build) bool {
 		return b.Number == r.Number && b.Result == "SUCCESS" && !b.unsound && builtBy(b, w.project.Variant(r.Variant), subject, r.SHA, r.Base) &&
-			(r.MayAdopt || r.Adopted || b.Ours && b.StartedAt.After(r.AskedAt.Add(-3*ci.CallTimeout)))
+			(r.MayAdopt || r.Adopted || r.Joined || b.Ours && b.StartedAt.After(r.AskedAt.Add(-3*ci.CallTimeout)))
 	}) == nil {
 		violate("run %s of %s passed on a build that is not its own", r.ID, r.Variant)
 	}
@@ -135,7 +136,9 @@ func (w *world) settle() {
 
 // checkWanted holds that no build of ours keeps a machine for nothing.
 func (w *world) checkWanted(b *build) {
-	if !slices.ContainsFunc(w.db.runs, func(r *storedRun) bool { return r.Job == b.Job && r.Number == b.Number && r.Outcome == "" }) {
+	if !slices.ContainsFunc(w.db.runs, func(r *storedRun) bool {
+		return r.Job == b.Job && (r.Number == b.Number || r.Phase == ci.Queued && r.QueueID == b.QueueID) && r.Outcome == ""
+	}) {
 		violate("build %d of %s runs on for nobody", b.Number, b.Job)
 	}
 }
