@@ -63,6 +63,8 @@ func TestDeliveries(t *testing.T) {
 	equal(t, "SHA-1's header", w.post(event, body, signature, "", "X-Hub-Signature", "sha1="+sign(sha1.New, secret, body)), 401)
 	equal(t, "cut short", w.post(event, body[:len(body)/2]), 400)
 	equal(t, "no fields", w.post(event, "{}"), 400)
+	equal(t, "no number", w.post(event, `{"repository": {"full_name": "Apache/MXNet"}}`), 400)
+	equal(t, "no number, elsewhere", w.post(event, `{"repository": {"full_name": "apache/other"}}`), 202)
 	equal(t, "no event", w.post("", body), 400)
 	equal(t, "no payload", w.post(event, "a=b", "Content-Type", form), 400)
 	equal(t, "another event", w.post("star", body), 202)

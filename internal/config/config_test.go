@@ -76,10 +76,11 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestFaults(t *testing.T) {
 	const axes = "  axes: {l: {a: {}, b: {only: {os: linux}}}}\n"
 	for text, want := range map[string][]string{
-		"":                 {"1:1: the file holds no Project"},
-		"- a":              {"1:1: expected keys with values"},
-		"spec:\n\tx: 1":    {"2:1: not valid YAML"},
-		"kind: Pod\nspec:": {"1:7: expected Project", "2:6: spec.jobs needs", "2:6: spec.repository is required"},
+		"":                      {"1:1: the file holds no Project"},
+		"- a":                   {"1:1: expected keys with values"},
+		"spec:\n\tx: 1":         {"2:1: not valid YAML: the line is indented with a tab"},
+		"kind:\u00a0x\nspec: y": {"2:5: not valid YAML: line 1 holds a no-break space"},
+		"kind: Pod\nspec:":      {"1:7: expected Project", "2:6: spec.jobs needs", "2:6: spec.repository is required"},
 		"spec: {repository: a/b, jobs: [{name: x}]}":                                                           {"1:7: spec.jenkins.path is required"},
 		start + "  trigger: often\n  jobs: x":                                                                  {"4:12: expected auto or manual", "5:9: expected a list"},
 		start + "  jobs: [{name: x}]\n  jobs: []":                                                              {`5:3: key "jobs" is already set on line 4`},

@@ -145,14 +145,14 @@ func (r *reader) documents(text []byte) (roots []*yaml.Node, ok bool) {
 			return slices.DeleteFunc(roots, isNull), true
 		}
 		if err != nil {
-			r.syntax(err)
+			r.syntax(err, text)
 			return slices.DeleteFunc(roots, isNull), false
 		}
 		roots = append(roots, document.Content...)
 	}
 }
 
-func (r *reader) syntax(err error) {
+func (r *reader) syntax(err error, text []byte) {
 	load, ok := errors.AsType[*yaml.LoadError](err)
 	if !ok {
 		r.faultAt(1, 1, "not valid YAML: %v", err)
@@ -161,6 +161,15 @@ func (r *reader) syntax(err error) {
 	message := load.Message
 	if load.ContextMsg != "" && load.ContextMark.Line > 0 {
 		message += fmt.Sprintf(" (%s from line %d)", load.ContextMsg, load.ContextMark.Line)
+	}
+	// The parser's words are no help with a character that cannot be seen.
+	if lines := strings.Split(string(text), "\n"); load.Mark.Line >= 1 && load.Mark.Line <= len(lines) {
+		before := lines[max(load.Mark.Line-2, 0):load.Mark.Line]
+		if strings.HasPrefix(strings.TrimLeft(lines[load.Mark.Line-1], " "), "\t") {
+			message = "the line is indented with a tab; use spaces"
+		} else if i := slices.IndexFunc(before, func(line string) bool { return strings.Contains(line, "\u00a0") }); i >= 0 {
+			message = fmt.Sprintf("line %d holds a no-break space; use a plain one", load.Mark.Line-len(before)+1+i)
+		}
 	}
 	r.faultAt(max(load.Mark.Line, 1), max(load.Mark.Column, 1), "not valid YAML: %s", message)
 }

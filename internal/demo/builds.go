@@ -40,7 +40,7 @@ const (
 [2026-03-02T10:52:40.020Z] E   AssertionError: Error 1.0412 exceeds tolerance rtol=1e-03
 [2026-03-02T10:52:41.871Z] ERROR: script returned exit code 1`
 	cudaLog = `[2026-03-02T09:12:01.402Z] [212/1408] Building CXX object CMakeFiles/mxnet.dir/src/common/cuda/rtc.cc.o
-[2026-03-02T09:12:01.655Z] /work/mxnet/src/common/cuda/rtc.cc:24:10: fatal error: cuda.h: No such file or directory
+[2026-03-02T09:12:01.655Z] ../src/common/cuda/rtc.cc:24:10: fatal error: cuda.h: No such file or directory
 [2026-03-02T09:12:01.655Z]    24 | #include <cuda.h>
 [2026-03-02T09:12:01.655Z]       |          ^~~~~~~~
 [2026-03-02T09:12:01.655Z] compilation terminated.

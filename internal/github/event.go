@@ -127,7 +127,9 @@ func parseEvent(name string, body []byte) (Event, error) {
 	if p.Repository.FullName == "" {
 		return Event{}, errIncomplete
 	}
-	return read(p)
+	event, err := read(p)
+	event.Subject.Repository = strings.ToLower(p.Repository.FullName) // with an error too
+	return event, err
 }
 
 func (p payload) pullRequest() (Event, error) {

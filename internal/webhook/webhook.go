@@ -78,7 +78,9 @@ func (r *Receiver) receive(c *gin.Context) (status int, message string) {
 		return http.StatusUnauthorized, "X-Hub-Signature-256 is missing or wrong; the webhook's secret must be ci-bot's"
 	}
 	event, err := github.ParseDelivery(c.Request.Header, body)
-	if err != nil {
+	if repository := event.Subject.Repository; repository != "" && r.Projects[repository] == nil {
+		return http.StatusAccepted, "the config has no Project for this repository"
+	} else if err != nil {
 		return http.StatusBadRequest, "malformed delivery: " + err.Error()
 	}
 	// GitHub may hang up, and does not try again; what it sent is stored all the same.
