@@ -47,7 +47,7 @@ func (d *decider) refreshChecks() {
 		return
 	}
 	if d.readChecks(&d.s.Checks.Next) {
-		pause := max(min(d.now.Sub(d.s.Checks.ChangedAt)/4, time.Hour), d.observed.Resync)
+		pause := d.ebb(d.s.Checks.ChangedAt, d.observed.Resync, time.Hour)
 		d.s.Checks.Next = Retry{At: d.now.Add(pause)}
 		d.due(d.s.Checks.Next.At)
 	}

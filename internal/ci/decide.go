@@ -108,6 +108,12 @@ func (d *decider) pause(r *Run, length time.Duration) {
 	d.due(r.Next.At)
 }
 
+// ebb is the pause before the next look at something that has been awaited since
+// a time: a quarter of the wait so far, within bounds.
+func (d *decider) ebb(since time.Time, shortest, longest time.Duration) time.Duration {
+	return max(min(d.now.Sub(since)/4, longest), shortest)
+}
+
 // trouble notes that a call for a run failed, and tries again later.
 func (d *decider) trouble(r *Run, err error) {
 	if !r.InJenkins() {

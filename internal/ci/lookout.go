@@ -65,7 +65,7 @@ func (d *decider) lookOut() {
 	case failure != nil:
 		d.backOff(&l.Next, failure)
 	default:
-		l.Sighted, l.Done, l.Next = nil, true, Retry{At: d.now.Add(min(max(d.now.Sub(l.Since)/4, 2*poll), time.Hour))}
+		l.Sighted, l.Done, l.Next = nil, true, Retry{At: d.now.Add(d.ebb(l.Since, 2*poll, time.Hour))}
 		if d.project.Trigger == config.TriggerJenkins {
 			d.due(l.Next.At)
 		}
@@ -133,7 +133,7 @@ func (d *decider) builds(b Build, v *matrix.Variant, job Job) bool {
 	// In a job for all subjects, the parameters that it got as ci-bot would send them must suffice.
 	told := Job{Parameters: slices.DeleteFunc(slices.Clone(job.Parameters), func(p Parameter) bool {
 		value, ok := offered[p.Name]
-		return !ok || b.Hidden[p.Name] || !b.Carries(map[string]string{p.Name: value})
+		return !ok || b.Hidden[p.Name] || !b.got(p.Name, value)
 	})}
 	return Unfit(d.project, v, told, offered) == "" && b.plain(v, job, offered)
 }
@@ -143,14 +143,14 @@ func (d *decider) builds(b Build, v *matrix.Variant, job Job) bool {
 // and a Replay or a Restart from Stage proves nothing.
 func (b Build) plain(v *matrix.Variant, job Job, offered map[string]string) bool {
 	for _, name := range v.Required() {
-		if !b.Carries(map[string]string{name: offered[name]}) {
+		if !b.got(name, offered[name]) {
 			return false
 		}
 	}
 	for name, got := range b.Parameters {
 		i := slices.IndexFunc(job.Parameters, func(p Parameter) bool { return p.Name == name })
 		value, ours := offered[name]
-		if i >= 0 && name != config.ParamRun && name != config.ParamBaseSHA && got != job.Parameters[i].Default && (!ours || !b.Carries(map[string]string{name: value})) {
+		if i >= 0 && name != config.ParamRun && name != config.ParamBaseSHA && got != job.Parameters[i].Default && (!ours || !b.got(name, value)) {
 			return false
 		}
 	}

@@ -100,7 +100,7 @@ func (d *decider) peersAgree() bool {
 	if result.Green && !slices.ContainsFunc(Gatekeepers(append(slices.Clip(result.Peers), *d.s)), closed) {
 		return true
 	}
-	m.Next.At = d.now.Add(min(max(d.now.Sub(d.lastResult())/4, poll/5), 10*poll))
+	m.Next.At = d.now.Add(d.ebb(d.lastResult(), poll/5, 10*poll))
 	d.due(m.Next.At)
 	return false
 }

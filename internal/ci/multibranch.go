@@ -60,7 +60,7 @@ func (d *decider) scan(r *Run, job Job) {
 
 // pollSince looks again soon, and less often the longer the wait has been.
 func (d *decider) pollSince(r *Run, since time.Time) {
-	d.pause(r, min(max(d.now.Sub(since)/4, poll/2), 30*poll))
+	d.pause(r, d.ebb(since, poll/2, 30*poll))
 }
 
 // adopt gives a run the build that Jenkins started by itself for the same

@@ -205,21 +205,25 @@ func (r *Run) delay(reason string) {
 	}
 }
 
-// Carries reports whether b got these parameters. Jenkins hides a password's
-// value, may trim a string, and spells booleans its own way.
+// Carries reports whether b got these parameters.
 func (b Build) Carries(parameters map[string]string) bool {
 	for name, sent := range parameters {
-		got, shown := b.Parameters[name]
-		isBoolean := got == "true" || got == "false"
-		switch {
-		case !shown && b.Hidden[name]:
-		case shown && strings.TrimSpace(got) == strings.TrimSpace(sent):
-		case isBoolean && strings.EqualFold(got, sent):
-		default:
+		if !b.got(name, sent) {
 			return false
 		}
 	}
 	return true
+}
+
+// got reports whether b got this value. Jenkins hides a password's, may trim a
+// string, and spells booleans its own way.
+func (b Build) got(name, sent string) bool {
+	value, shown := b.Parameters[name]
+	if !shown {
+		return b.Hidden[name]
+	}
+	isBoolean := value == "true" || value == "false"
+	return strings.TrimSpace(value) == strings.TrimSpace(sent) || isBoolean && strings.EqualFold(value, sent)
 }
 
 // Short abbreviates a commit id as GitHub does.
