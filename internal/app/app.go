@@ -157,7 +157,7 @@ func (s *service) enrol(ctx context.Context) error {
 	s.since, s.digests = since, digests
 	receiver := &webhook.Receiver{Projects: s.Projects, Secret: []byte(s.WebhookSecret), Store: s.store, Login: s.github.KnownLogin, Log: s.Log}
 	s.receiver.Store(new(receiver.Handler()))
-	return errors.Join(s.store.Wake(ctx, store.Watch, "jenkins"), s.store.Wake(ctx, store.Prune, "closed"))
+	return errors.Join(s.store.Wake(ctx, store.Watch, "jenkins"), s.store.Wake(ctx, store.Tally, "runs"), s.store.Wake(ctx, store.Prune, "closed"))
 }
 
 func (s *service) startLoops(ctx context.Context, loops *sync.WaitGroup) {
@@ -186,7 +186,19 @@ func (s *service) startLoops(ctx context.Context, loops *sync.WaitGroup) {
 	work(store.Artifacts, 4, examiner.Examine)
 	work(store.Resync, 4, resync.Round)
 	work(store.Watch, 1, builds.Tick)
+	work(store.Tally, 1, s.tally)
 	work(store.Prune, 1, s.prune)
+}
+
+// tallyEvery is how far the dashboard's daily figures may be behind.
+const tallyEvery = 2 * time.Second
+
+func (s *service) tally(ctx context.Context, lease store.Lease) (again time.Time, err error) {
+	more, err := s.store.TallyRuns(ctx, lease)
+	if again = time.Now(); !more {
+		again = again.Add(tallyEvery)
+	}
+	return again, err
 }
 
 func (s *service) prune(ctx context.Context, _ store.Lease) (again time.Time, err error) {

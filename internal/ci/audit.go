@@ -29,6 +29,11 @@ func (e Entry) Lasting() bool {
 	return e.Refusal == "" && (e.Comment == "" || e.Kind == string(commands.Override) || e.Kind == string(commands.OK))
 }
 
+// Notable reports whether the entry tells of an override, or of a merge around the gate.
+func (e Entry) Notable() bool {
+	return e.Refusal == "" && (e.Kind == string(commands.Override) || e.Kind == string(MergedAround))
+}
+
 func (d *decider) audit(e Entry) {
 	if e.At.IsZero() {
 		e.At = d.now

@@ -121,6 +121,9 @@ func (c *Comment) For(mentions []string, login string) []commands.Command {
 	return commands.For(c.Commands, append(slices.Clip(mentions), login)...)
 }
 
+// Ignored reports whether the comment turned out to hold no command for ci-bot.
+func (c *Comment) Ignored() bool { return c.Stage == Done && c.Answers == nil && c.Notice == nil }
+
 // open yields the items that have no fate yet.
 func (c *Comment) open() iter.Seq[*Item] {
 	return func(yield func(*Item) bool) {

@@ -2,6 +2,7 @@ package ci
 
 import (
 	"fmt"
+	"slices"
 
 	"ci-bot/internal/config"
 )
@@ -22,6 +23,7 @@ type Report struct {
 	Run string `json:"run"`
 
 	Excerpt []string `json:"excerpt,omitempty"`
+	Cause   string   `json:"cause,omitempty"` // the line of it that is the first cause
 	// Signature is the same for the same error elsewhere, and empty for a generic one.
 	Signature      string   `json:"signature,omitempty"`
 	Infrastructure string   `json:"infrastructure,omitempty"` // the line that blames the machine
@@ -33,6 +35,19 @@ type Report struct {
 
 	// Unread says why the log or an artifact could not be had.
 	Unread string `json:"unread,omitempty"`
+}
+
+// Headline is the one line that best says what failed.
+func (r *Report) Headline() string {
+	if lines := slices.Concat(r.Problems, r.Tests, r.Excerpt); r.Cause == "" && len(lines) > 0 {
+		return lines[0]
+	}
+	return r.Cause
+}
+
+// BrokeRule reports whether the run's build succeeded, and its artifacts failed it.
+func (r *Run) BrokeRule() bool {
+	return r.Outcome == Failed && r.Report != nil && len(r.Report.Problems) > 0
 }
 
 // Size is an artifact's size, and that in the base branch's latest build, if any.

@@ -73,6 +73,8 @@ type Facts struct {
 	SHA       string    `json:"sha"`
 	Base      string    `json:"base"`
 	BaseSHA   string    `json:"baseSha"`
+	Title     string    `json:"title,omitempty"`
+	Page      string    `json:"page,omitempty"` // its address on GitHub
 	Author    string    `json:"author,omitempty"`
 	Fork      bool      `json:"fork,omitempty"`
 	Draft     bool      `json:"draft,omitempty"`

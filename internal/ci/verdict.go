@@ -10,7 +10,8 @@ import (
 
 // Evidence is what other runs say of one that has ended.
 type Evidence struct {
-	// Elsewhere holds the recent runs of other subjects that have its signature, oldest first.
+	// Elsewhere holds the runs that have its signature: the base branch's latest, and
+	// other pull requests' recent ones, oldest first.
 	Elsewhere []Sighting
 	// Compared says that the variant has recent results on the base branch or other pull requests.
 	Compared bool
@@ -24,8 +25,6 @@ type Sighting struct {
 	SHA     string
 	// Reversed says that the same variant also passed on that commit.
 	Reversed bool
-	// Latest says, on a branch, that it is the variant's latest result there.
-	Latest bool
 }
 
 // EvidenceFor is how far back other pull requests' runs count as evidence.
@@ -52,7 +51,7 @@ func (s *State) Verdict(p *matrix.Project, r *Run, e Evidence) Verdict {
 		number := other.Subject.Number
 		switch {
 		case report.Signature == "" || other.SHA == r.SHA:
-		case other.Subject.Branch == r.Base && other.Latest:
+		case other.Subject.Branch == r.Base:
 			v.OnBase = other.SHA
 		case number != 0 && other.Reversed:
 			v.FlakyOn = append(v.FlakyOn, number)

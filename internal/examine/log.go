@@ -26,7 +26,7 @@ func (e *Examiner) readLog(ctx context.Context, project *matrix.Project, r *ci.R
 	if err != nil {
 		return report, err
 	}
-	report = ci.Report{Excerpt: finding.Excerpt, Signature: finding.Signature, Infrastructure: finding.Infrastructure}
+	report = ci.Report{Excerpt: finding.Excerpt, Cause: finding.Cause, Signature: finding.Signature, Infrastructure: finding.Infrastructure}
 
 	// A report that is too large to fetch in time must not cost the excerpt.
 	tests, _ := e.jenkins.FailedTests(ctx, r.Job, r.Number)

@@ -60,7 +60,8 @@ type payload struct {
 	Comment     written  `json:"comment"`
 	Review      written  `json:"review"`
 	Changes     struct {
-		Base *struct{} `json:"base"`
+		Base  *struct{} `json:"base"`
+		Title *struct{} `json:"title"`
 	} `json:"changes"`
 	Sender account `json:"sender"`
 
@@ -139,7 +140,7 @@ func (p payload) pullRequest() (Event, error) {
 		return Event{}, errIncomplete
 	case slices.Contains([]string{"opened", "synchronize", "reopened", "ready_for_review"}, p.Action), p.Action == "edited" && p.Changes.Base != nil:
 		event.Hints = []ci.Hint{ci.HintHead}
-	case p.Action == "closed" || p.Action == "converted_to_draft":
+	case p.Action == "closed" || p.Action == "converted_to_draft", p.Action == "edited" && p.Changes.Title != nil:
 		event.Hints = []ci.Hint{ci.HintFacts}
 	}
 	return event, nil

@@ -34,6 +34,7 @@ func facts(pr *gh.PullRequest) ci.Facts {
 	head, base := pr.GetHead(), pr.GetBase()
 	return ci.Facts{
 		SHA: head.GetSHA(), Base: base.GetRef(), BaseSHA: base.GetSHA(), Author: pr.GetUser().GetLogin(),
+		Title: pr.GetTitle(), Page: pr.GetHTMLURL(),
 		// A deleted fork has no repository.
 		Fork:  !strings.EqualFold(head.GetRepo().GetFullName(), base.GetRepo().GetFullName()) || head.GetRepo() == nil,
 		Draft: pr.GetDraft(), Closed: pr.GetState() == "closed",

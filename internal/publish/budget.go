@@ -30,7 +30,8 @@ func (p *Publisher) spend(ctx context.Context, repository string, r rank) (again
 		return until, nil
 	}
 	now := p.Now()
-	return p.Store.Spend(ctx, store.Spending{At: now, Stranger: r == toStranger}, now.Add(-windows[len(windows)-1].length),
+	return p.Store.Spend(ctx, store.Spending{Account: p.GitHub.Account(repository), At: now, Stranger: r == toStranger},
+		now.Add(-windows[len(windows)-1].length),
 		func(past []store.Spending) time.Time { return affordable(past, r, now) })
 }
 

@@ -121,7 +121,7 @@ func describe(r *ci.Run) (State, string) {
 	switch {
 	case r.Outcome == ci.Passed:
 		return Success, cmp.Or(r.Reason, "Passed"+took)
-	case r.Outcome == ci.Failed && r.Report != nil && len(r.Report.Problems) > 0:
+	case r.BrokeRule():
 		return Failure, r.Reason
 	case r.Outcome == ci.Failed:
 		return Failure, cmp.Or(r.Reason, "Failed") + took

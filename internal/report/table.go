@@ -52,7 +52,7 @@ func (w Writer) row(s ci.State, v *matrix.Variant, evidence map[string]ci.Eviden
 		return "| " + label + " | ⚪ Not run | | |\n", Pending
 	}
 	r := cmp.Or(s.Current(v), &ci.Run{})
-	if state == Failure && r.Report != nil && len(r.Report.Problems) > 0 {
+	if state == Failure && r.BrokeRule() {
 		text = "Broke an artifact rule" // which the list of failures names
 	}
 	duration, build := "", ""

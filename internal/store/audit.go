@@ -7,12 +7,16 @@ import (
 	"ci-bot/internal/ci"
 )
 
-func (t *tx) audit(subject string, entries []ci.Entry) error {
+func (t *tx) audit(subject ci.Subject, entries []ci.Entry) error {
 	// In microseconds, as two saves of one subject can share a millisecond.
 	now := time.Now().UnixMicro()
 	for i, entry := range entries {
-		if err := t.do(`INSERT INTO audit (subject, recorded_at, serial, lasting, data) VALUES ($1, $2, $3, $4, $5)`,
-			subject, now, i, entry.Lasting(), document{entry}); err != nil {
+		notableIn := ""
+		if entry.Notable() {
+			notableIn = subject.Repository
+		}
+		if err := t.do(`INSERT INTO audit (subject, recorded_at, serial, lasting, notable_in, data) VALUES ($1, $2, $3, $4, $5, $6)`,
+			subject.String(), now, i, entry.Lasting(), notableIn, document{entry}); err != nil {
 			return err
 		}
 	}
@@ -23,7 +27,7 @@ func (t *tx) audit(subject string, entries []ci.Entry) error {
 // the order in which it was written.
 func (s *Store) Audit(ctx context.Context, subject string, each func(subject string, entry ci.Entry) error) error {
 	// Not in a transaction, whose timeout a slow reader of the output would meet.
-	rows, err := s.reader.QueryContext(ctx, `SELECT subject, data FROM audit WHERE $1 = '' OR subject = $1 ORDER BY recorded_at, serial`, subject)
+	rows, err := s.engine.pool().QueryContext(ctx, `SELECT subject, data FROM audit WHERE $1 = '' OR subject = $1 ORDER BY recorded_at, serial`, subject)
 	if err != nil {
 		return err
 	}
@@ -39,4 +43,24 @@ func (s *Store) Audit(ctx context.Context, subject string, each func(subject str
 		}
 	}
 	return rows.Err()
+}
+
+// Notable is an override, or a merge around the gate.
+type Notable struct {
+	Subject ci.Subject
+	ci.Entry
+}
+
+// Notables reads a page of a repository's, the latest first.
+func (s *Store) Notables(ctx context.Context, repository string, page Page) (notables []*Notable, total int, err error) {
+	const from = ` FROM audit WHERE notable_in = $1 AND notable_in <> ''`
+	err = s.read(ctx, func(t *tx) error {
+		if err := t.row(`SELECT count(*)`+from, repository).scan(&total); err != nil {
+			return err
+		}
+		notables, err = list(t, func(n *Notable) []any { return []any{subjectKey{&n.Subject}, document{&n.Entry}} },
+			`SELECT subject, data`+from+` ORDER BY recorded_at DESC, serial DESC LIMIT $2 OFFSET $3`, repository, page.Size, page.Skip)
+		return err
+	})
+	return notables, total, err
 }

@@ -49,7 +49,7 @@ func (s *Store) ChecksChanged(ctx context.Context, commit Commit) error {
 	return s.write(ctx, func(t *tx) error {
 		subjects, err := t.subjectsAt(commit)
 		for i := 0; err == nil && i < len(subjects); i++ {
-			err = t.hint(Drive, *subjects[i], ci.HintChecks)
+			err = t.hint(Drive, subjects[i].String(), ci.HintChecks)
 		}
 		return err
 	})
@@ -115,7 +115,7 @@ func speaker(subject ci.Subject, c *ci.Comment) string {
 func (t *tx) countEarlier(subject ci.Subject, c *ci.Comment) error {
 	at := c.CreatedAt.UnixMilli()
 	return t.row(`SELECT coalesce(sum(weight), 0) FROM comments WHERE speaker = $1 AND said_at > $2 AND (said_at, length(id), id) < ($3, $4, $5)`,
-		speaker(subject, c), at-time.Hour.Milliseconds(), at, len(c.ID), c.ID).Scan(&c.Earlier)
+		speaker(subject, c), at-time.Hour.Milliseconds(), at, len(c.ID), c.ID).scan(&c.Earlier)
 }
 
 func (t *tx) comments(subject ci.Subject, from, to ci.Stage) ([]*ci.Comment, error) {

@@ -38,17 +38,17 @@ func (s *Store) advance(ctx context.Context, name string, moment, limit time.Tim
 
 // PausedUntil says when a GitHub account's last rate limit ends.
 func (s *Store) PausedUntil(ctx context.Context, account string) (time.Time, error) {
-	return s.mark(ctx, pauseOf(account))
+	return s.mark(ctx, ofAccount(markPause, account))
 }
 
 // Pause records an account's rate limit, unless a longer one stands.
 func (s *Store) Pause(ctx context.Context, account string, until time.Time) error {
-	_, err := s.advance(ctx, pauseOf(account), until, until)
+	_, err := s.advance(ctx, ofAccount(markPause, account), until, until)
 	return err
 }
 
-// pauseOf names an account's mark. A token's account has no name.
-func pauseOf(account string) string { return strings.TrimSpace(markPause + " " + account) }
+// ofAccount names an account's mark. A token's account has no name.
+func ofAccount(mark, account string) string { return strings.TrimSpace(mark + " " + account) }
 
 // LastScan says when Jenkins last accepted a scan of a multibranch project.
 func (s *Store) LastScan(ctx context.Context, project string) (time.Time, error) {
@@ -68,36 +68,38 @@ func (s *Store) Scanned(ctx context.Context, project string, at time.Time) error
 
 // Spending is a new comment that was posted.
 type Spending struct {
+	Account  string // whose budget it comes from
 	At       time.Time
 	Stranger bool // it answered a stranger
 }
 
-// Spend records a new comment if allow, given those since a time, oldest first,
+// Spend records a new comment if allow, given its account's since a time, oldest first,
 // returns no time to wait until. Callers take turns, on all replicas.
 func (s *Store) Spend(ctx context.Context, spending Spending, since time.Time, allow func([]Spending) time.Time) (until time.Time, err error) {
 	err = s.write(ctx, func(t *tx) error {
-		if err := t.lock(markSpending); err != nil {
+		if err := t.lock(ofAccount(markSpending, spending.Account)); err != nil {
 			return err
 		}
-		if err := t.do(`DELETE FROM spending WHERE spent_at < $1`, since.UnixMilli()); err != nil {
+		if err := t.do(`DELETE FROM spending WHERE account = $1 AND spent_at < $2`, spending.Account, since.UnixMilli()); err != nil {
 			return err
 		}
 		type stored struct {
 			at       int64
 			stranger bool
 		}
-		rows, err := list(t, func(r *stored) []any { return []any{&r.at, &r.stranger} }, `SELECT spent_at, stranger FROM spending ORDER BY spent_at`)
+		rows, err := list(t, func(r *stored) []any { return []any{&r.at, &r.stranger} },
+			`SELECT spent_at, stranger FROM spending WHERE account = $1 ORDER BY spent_at`, spending.Account)
 		if err != nil {
 			return err
 		}
 		past := make([]Spending, len(rows))
 		for i, r := range rows {
-			past[i] = Spending{time.UnixMilli(r.at), r.stranger}
+			past[i] = Spending{spending.Account, time.UnixMilli(r.at), r.stranger}
 		}
 		if until = allow(past); !until.IsZero() {
 			return nil
 		}
-		return t.do(`INSERT INTO spending (spent_at, stranger) VALUES ($1, $2)`, spending.At.UnixMilli(), spending.Stranger)
+		return t.do(`INSERT INTO spending (account, spent_at, stranger) VALUES ($1, $2, $3)`, spending.Account, spending.At.UnixMilli(), spending.Stranger)
 	})
 	return until, err
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"math"
 	"time"
 
@@ -9,7 +10,7 @@ import (
 )
 
 // pruneBatch keeps each transaction short, so that deliveries are not held up.
-const pruneBatch = 50
+const pruneBatch = 2
 
 // Prune deletes all that belongs to subjects closed before a time, but for the lasting
 // part of the audit record, and returns how many those were. A subject with a build in Jenkins or an unanswered
@@ -29,12 +30,23 @@ func (s *Store) Prune(ctx context.Context, closedBefore time.Time) (pruned int, 
 		err = s.write(ctx, func(t *tx) error {
 			more, err = t.exec(`DELETE FROM statuses WHERE (repository, sha, name) IN (
 				SELECT repository, sha, name FROM statuses old WHERE written_at < $1 AND NOT EXISTS (
-					SELECT 1 FROM subjects WHERE subjects.repository = old.repository AND subjects.sha = old.sha) LIMIT 1000)`,
+					SELECT 1 FROM subjects WHERE subjects.repository = old.repository AND subjects.sha = old.sha) LIMIT 200)`,
 				closedBefore.UnixMilli())
 			return err
 		})
 	}
-	return pruned, err
+	if err != nil {
+		return pruned, err
+	}
+	return pruned, s.pruneTallies(ctx, closedBefore)
+}
+
+// pruneTallies goes by repository, with which the keys start.
+func (s *Store) pruneTallies(ctx context.Context, before time.Time) error {
+	return s.write(ctx, func(t *tx) error {
+		const old = ` WHERE repository IN (SELECT name FROM repositories) AND day < $1`
+		return errors.Join(t.do(`DELETE FROM tallies`+old, dayOf(before)), t.do(`DELETE FROM flakes`+old, dayOf(before)))
+	})
 }
 
 func (t *tx) pruneSubjects(closedBefore time.Time) ([]*string, error) {

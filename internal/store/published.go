@@ -91,7 +91,7 @@ func (s *Store) Thread(ctx context.Context, subject ci.Subject) (thread Thread, 
 				return err
 			}
 		}
-		if thread.Evidence, err = t.evidence(thread.State); err != nil {
+		if thread.Evidence, err = t.evidence(subject, thread.State.Runs); err != nil {
 			return err
 		}
 		if thread.Answered, err = t.comments(subject, ci.Answered, ci.Answered); err != nil {

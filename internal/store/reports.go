@@ -32,13 +32,9 @@ type Case struct {
 func (s *Store) Case(ctx context.Context, runID string) (c *Case, err error) {
 	err = s.read(ctx, func(t *tx) error {
 		var found Case
-		var key string
 		if err := t.row(`SELECT runs.subject, subjects.data, runs.data FROM runs JOIN subjects ON subjects.subject = runs.subject
 			WHERE id = $1 AND examining <> '' AND NOT EXISTS (SELECT 1 FROM reports WHERE run = $1)`, runID).
-			scanOptional(&key, document{&found.State}, document{&found.Run}); err != nil || key == "" {
-			return err
-		}
-		if found.State.Subject, err = ci.ParseSubject(key); err != nil {
+			scanOptional(subjectKey{&found.State.Subject}, document{&found.State}, document{&found.Run}); err != nil || found.Run.ID == "" {
 			return err
 		}
 		var base ci.Report
@@ -75,59 +71,4 @@ func (s *Store) SaveReport(ctx context.Context, subject ci.Subject, report ci.Re
 		}
 		return err
 	})
-}
-
-// evidence gathers what other runs say of each of a pull request's that has a result.
-func (t *tx) evidence(state ci.State) (map[string]ci.Evidence, error) {
-	type ending struct{ variant, attempt, result string }
-	endings, err := list(t, func(e *ending) []any { return []any{&e.variant, &e.attempt, &e.result} },
-		`SELECT DISTINCT variant, attempt, result FROM runs WHERE subject = $1 AND result <> ''`, state.Subject.String())
-	if err != nil {
-		return nil, err
-	}
-	came := map[ending]bool{}
-	for _, e := range endings {
-		came[*e] = true
-	}
-	all := map[string]ci.Evidence{}
-	for _, r := range state.Runs {
-		e := ci.Evidence{Reversed: came[ending{r.Variant, attempt(r), string(ci.Passed)}] && came[ending{r.Variant, attempt(r), string(ci.Failed)}]}
-		if r.Report != nil && r.Report.Signature != "" && !r.Superseded {
-			if err := t.compare(state.Subject, r, &e); err != nil {
-				return nil, err
-			}
-		}
-		all[r.ID] = e
-	}
-	return all, nil
-}
-
-func (t *tx) compare(subject ci.Subject, r *ci.Run, e *ci.Evidence) error {
-	since := r.EndedAt.Add(-ci.EvidenceFor).UnixMilli()
-	if err := t.row(`SELECT EXISTS (SELECT 1 FROM runs WHERE scope = $1 AND variant = $3 AND result <> '')
-		OR EXISTS (SELECT 1 FROM runs WHERE scope = $2 AND variant = $3 AND result <> '' AND asked_at > $4 AND subject <> $5)`,
-		scope(subject.Repository, r.Base), scope(subject.Repository, ""), r.Variant, since, subject.String()).Scan(&e.Compared); err != nil {
-		return err
-	}
-	type sighting struct {
-		ci.Sighting
-		key, attempt string
-	}
-	// The base branch's runs first, however old, so that the limit cannot crowd them out.
-	sightings, err := list(t, func(s *sighting) []any { return []any{&s.key, &s.attempt, &s.Reversed, &s.Latest} },
-		`SELECT r.subject, r.attempt,
-			EXISTS (SELECT 1 FROM runs p WHERE p.subject = r.subject AND p.variant = r.variant AND p.attempt = r.attempt AND p.result = $7),
-			r.scope = $5 AND NOT EXISTS (SELECT 1 FROM runs l WHERE l.scope = r.scope AND l.variant = r.variant AND l.result <> '' AND l.asked_at > r.asked_at)
-		FROM reports JOIN runs r ON r.id = reports.run
-		WHERE repository = $1 AND signature = $2 AND signature <> '' AND (made_at > $3 OR r.scope = $5) AND r.subject <> $4
-		ORDER BY 4 DESC, r.scope = $5, made_at LIMIT $6`,
-		subject.Repository, r.Report.Signature, since, subject.String(), scope(subject.Repository, r.Base), maxSightings, string(ci.Passed))
-	for _, s := range sightings {
-		if s.Subject, err = ci.ParseSubject(s.key); err != nil {
-			break
-		}
-		s.SHA, _, _ = strings.Cut(s.attempt, " ")
-		e.Elsewhere = append(e.Elsewhere, s.Sighting)
-	}
-	return err
 }

@@ -20,7 +20,7 @@ func (s *Store) Serve(ctx context.Context, repository, configDigest string, chan
 			return err
 		}
 		var millis int64
-		if err := t.row(`SELECT since FROM repositories WHERE name = $1`, repository).Scan(&millis); err != nil {
+		if err := t.row(`SELECT since FROM repositories WHERE name = $1`, repository).scan(&millis); err != nil {
 			return err
 		}
 		since = time.UnixMilli(millis)
@@ -88,7 +88,7 @@ type Listing struct {
 // Cursor reads a repository's cursor.
 func (s *Store) Cursor(ctx context.Context, repository string) (cursor Cursor, err error) {
 	err = s.read(ctx, func(t *tx) error {
-		return t.row(`SELECT data FROM repositories WHERE name = $1`, repository).Scan(document{&cursor})
+		return t.row(`SELECT data FROM repositories WHERE name = $1`, repository).scan(document{&cursor})
 	})
 	return cursor, err
 }
@@ -121,17 +121,4 @@ func (s *Store) Facts(ctx context.Context, subject ci.Subject) (ci.Facts, error)
 		return t.row(`SELECT data FROM subjects WHERE subject = $1`, subject.String()).scanOptional(document{&state})
 	})
 	return state.Facts, err
-}
-
-// Building lists the heads of branches whose builds have not all ended.
-func (s *Store) Building(ctx context.Context, repository string) (subjects []ci.Subject, err error) {
-	err = s.read(ctx, func(t *tx) error {
-		keys, err := list(t, single[string], `SELECT subject FROM subjects WHERE repository = $1 AND closed_at IS NULL AND subject LIKE '%@%'`, repository)
-		subjects = make([]ci.Subject, len(keys))
-		for i := 0; err == nil && i < len(keys); i++ {
-			subjects[i], err = ci.ParseSubject(*keys[i])
-		}
-		return err
-	})
-	return subjects, err
 }

@@ -224,7 +224,7 @@ func TestPrune(t *testing.T) {
 		same(t, all-3, testenv.Must(s.Prune(ctx, time.Now().Add(time.Hour)))(t))
 		for _, table := range []string{"subjects", "runs", "comments", "statuses", "posts"} {
 			var rows int
-			testenv.OK(t, s.reader.QueryRow("SELECT count(*) FROM "+table).Scan(&rows))
+			testenv.OK(t, s.engine.pool().QueryRow("SELECT count(*) FROM "+table).Scan(&rows))
 			same(t, table+" 3", fmt.Sprint(table, " ", rows))
 		}
 	})

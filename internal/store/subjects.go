@@ -44,25 +44,21 @@ func (t *tx) state(subject ci.Subject) (state ci.State, err error) {
 
 // statesAt reads the subjects whose head is this commit.
 func (t *tx) statesAt(commit Commit) ([]ci.State, error) {
-	keys, err := t.subjectsAt(commit)
+	subjects, err := t.subjectsAt(commit)
 	if err != nil {
 		return nil, err
 	}
-	states := make([]ci.State, len(keys))
-	for i, key := range keys {
-		subject, err := ci.ParseSubject(*key)
-		if err != nil {
-			return nil, err
-		}
-		if states[i], err = t.state(subject); err != nil {
+	states := make([]ci.State, len(subjects))
+	for i, subject := range subjects {
+		if states[i], err = t.state(*subject); err != nil {
 			return nil, err
 		}
 	}
 	return states, nil
 }
 
-func (t *tx) subjectsAt(commit Commit) ([]*string, error) {
-	return list(t, single[string], `SELECT subject FROM subjects WHERE repository = $1 AND sha = $2 ORDER BY subject`, commit.Repository, commit.SHA)
+func (t *tx) subjectsAt(commit Commit) ([]*ci.Subject, error) {
+	return list(t, subjectOf, `SELECT subject FROM subjects WHERE repository = $1 AND sha = $2 ORDER BY subject`, commit.Repository, commit.SHA)
 }
 
 // Save writes what differs between two states, deletes the hints that went into
@@ -92,7 +88,7 @@ func (s *Store) Save(ctx context.Context, lease Lease, before, after ci.State, u
 				return err
 			}
 		}
-		if err := t.audit(key, audit); err != nil {
+		if err := t.audit(after.Subject, audit); err != nil {
 			return err
 		}
 		if err := t.saveSubject(after, finished); err != nil {
@@ -112,7 +108,8 @@ func changed[T any](before, after []*T, id func(*T) string) []*T {
 
 func (t *tx) saveSubject(state ci.State, finished bool) error {
 	return t.do(`INSERT INTO subjects (subject, repository, sha, closed_at, data) VALUES ($1, $2, $3, CASE WHEN $4 THEN NOW END, $5)
-		ON CONFLICT (subject) DO UPDATE SET sha = excluded.sha, closed_at = excluded.closed_at, data = excluded.data`,
+		ON CONFLICT (subject) DO UPDATE SET sha = excluded.sha, closed_at = excluded.closed_at, data = excluded.data,
+			revision = subjects.revision + 1`,
 		state.Subject.String(), state.Subject.Repository, state.Facts.SHA, finished, document{state})
 }
 
@@ -137,13 +134,14 @@ func (t *tx) saveRun(subject ci.Subject, r *ci.Run) error {
 		}
 	}
 	return t.do(`INSERT INTO runs (id, subject, serial, archived, asked_at, scope, variant, attempt, result, examining, job, watch_until, data,
-			line, line_at, line_most, granted) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
+			line, line_at, line_most, granted, stage) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)
 		ON CONFLICT (id) DO UPDATE SET archived = excluded.archived, attempt = excluded.attempt, result = excluded.result,
 			examining = excluded.examining, job = excluded.job, watch_until = excluded.watch_until, data = excluded.data,
 			line = excluded.line, line_at = excluded.line_at, line_most = excluded.line_most,
-			granted = (runs.granted OR excluded.granted) AND excluded.line <> ''`,
+			granted = (runs.granted OR excluded.granted) AND excluded.line <> '',
+			stage = CASE WHEN runs.stage = '' THEN '' ELSE excluded.stage END`,
 		r.ID, subject.String(), r.Serial, r.Archived, r.AskedAt.UnixMilli(), scope(subject.Repository, subject.Branch), r.Variant, attempt(r),
-		string(result), string(r.Examining), r.Job, watchUntil, document{r}, lineOf(subject, r), r.Place.Since.UnixMilli(), r.Place.Most, r.Place.Granted)
+		string(result), string(r.Examining), r.Job, watchUntil, document{r}, lineOf(subject, r), r.Place.Since.UnixMilli(), r.Place.Most, r.Place.Granted, stageOf(r))
 }
 
 // wakePublishers wakes whatever shows a subject, the summaries of those that
@@ -164,7 +162,7 @@ func (t *tx) wakePublishers(subject ci.Subject, shas ...string) error {
 			return err
 		}
 		for _, peer := range peers {
-			posts = append(posts, *peer)
+			posts = append(posts, peer.String())
 		}
 	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(posts))) {

@@ -20,10 +20,12 @@ const (
 	Artifacts Kind = "artifacts" // a run, whose artifacts are to be checked
 	Resync    Kind = "resync"    // a repository
 	Watch     Kind = "watch"     // Jenkins: one row
+	Tally     Kind = "tally"     // one row
 	Prune     Kind = "prune"     // one row
 )
 
-var kinds = []Kind{Drive, Statuses, Posts, Logs, Artifacts, Resync, Watch, Prune}
+// Kinds lists them all.
+var Kinds = []Kind{Drive, Statuses, Posts, Logs, Artifacts, Resync, Watch, Tally, Prune}
 
 // leaseFor is how long a silent worker keeps its row from other replicas.
 const leaseFor = 10 * time.Second
@@ -72,7 +74,7 @@ func (s *Store) ring(kind Kind) {
 // untilDue says how long it is until a row of this kind can be claimed, up to the dialect's poll.
 func (s *Store) untilDue(ctx context.Context, kind Kind) (time.Duration, error) {
 	wait := sql.NullInt64{}
-	err := s.read(ctx, func(t *tx) error { return t.row(`SELECT min(due) - NOW FROM work WHERE kind = $1`, kind).Scan(&wait) })
+	err := s.read(ctx, func(t *tx) error { return t.row(`SELECT min(due) - NOW FROM work WHERE kind = $1`, kind).scan(&wait) })
 	if !wait.Valid {
 		return s.dialect.poll, err
 	}

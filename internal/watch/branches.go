@@ -18,7 +18,7 @@ func (n *round) branches(ctx context.Context) error {
 		return nil
 	}
 	// Before the listing, so that a branch which is newer than that is not taken for deleted.
-	building, err := n.Store.Building(ctx, n.repository)
+	open, err := n.Store.OpenSubjects(ctx, n.repository)
 	if err != nil {
 		return err
 	}
@@ -38,8 +38,8 @@ func (n *round) branches(ctx context.Context) error {
 			}
 		}
 	}
-	for _, head := range building {
-		if n.project.Builds(head.Branch) && github.Gone(head, tips[head.Branch]) {
+	for _, building := range open {
+		if head := building.Subject; head.Branch != "" && n.project.Builds(head.Branch) && github.Gone(head, tips[head.Branch]) {
 			if err := n.Store.AddHints(ctx, head, ci.HintFacts); err != nil {
 				return err
 			}

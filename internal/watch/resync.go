@@ -138,7 +138,7 @@ func (n *round) pullRequest(ctx context.Context, pr github.PR, from time.Time) e
 		return err
 	case !known.Known() && !pr.Facts.Closed:
 		return n.Store.AddHints(ctx, subject, ci.HintHead)
-	case known.Known() && !known.Agrees(pr.Facts), !known.Known() && !pr.Facts.MergedAt.Before(from):
+	case known.Known() && (!known.Agrees(pr.Facts) || known.Title != pr.Facts.Title), !known.Known() && !pr.Facts.MergedAt.Before(from):
 		return n.Store.AddHints(ctx, subject, ci.HintFacts)
 	}
 	return nil

@@ -1,0 +1,133 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"ci-bot/internal/ci"
+)
+
+// Revision names one saved state of a subject.
+type Revision struct {
+	Subject ci.Subject
+	Number  int64
+}
+
+// OpenSubjects lists a repository's open pull requests, and the heads of its
+// branches whose builds have not all ended.
+func (s *Store) OpenSubjects(ctx context.Context, repository string) (open []*Revision, err error) {
+	err = s.read(ctx, func(t *tx) error {
+		open, err = list(t, func(r *Revision) []any { return []any{subjectKey{&r.Subject}, &r.Number} },
+			`SELECT subject, revision FROM subjects WHERE repository = $1 AND closed_at IS NULL`, repository)
+		return err
+	})
+	return open, err
+}
+
+// OpenPRs counts each repository's open pull requests.
+func (s *Store) OpenPRs(ctx context.Context) (open map[string]int, err error) {
+	err = s.read(ctx, func(t *tx) error {
+		open, err = counts[string](t, `SELECT repository, count(*) FROM subjects WHERE closed_at IS NULL AND subject NOT LIKE '%@%' GROUP BY repository`)
+		return err
+	})
+	return open, err
+}
+
+// counts reads rows of a key and a number.
+func counts[K comparable](t *tx, query string, args ...any) (map[K]int, error) {
+	type count struct {
+		key    K
+		number int
+	}
+	rows, err := list(t, func(c *count) []any { return []any{&c.key, &c.number} }, query, args...)
+	all := map[K]int{}
+	for _, c := range rows {
+		all[c.key] = c.number
+	}
+	return all, err
+}
+
+// LatestResults reads each variant's latest pass or failure on a branch.
+func (s *Store) LatestResults(ctx context.Context, repository, branch string) (runs []*ci.Run, err error) {
+	err = s.read(ctx, func(t *tx) error {
+		latest, err := t.latestResults(repository, branch)
+		for _, r := range latest {
+			runs = append(runs, &r.Run)
+		}
+		return err
+	})
+	return runs, err
+}
+
+// latestResults steps through the index from variant to variant, and so reads nothing older.
+func (t *tx) latestResults(repository, branch string) (latest []*subjectRun, err error) {
+	const query = subjectRuns + `WHERE scope = $1 AND result <> '' %s ORDER BY variant DESC, asked_at DESC LIMIT 1`
+	next, err := list(t, subjectRunOf, strings.Replace(query, "%s", "", 1), scope(repository, branch))
+	for err == nil && len(next) > 0 {
+		latest = append(latest, next[0])
+		next, err = list(t, subjectRunOf, strings.Replace(query, "%s", "AND variant < $2", 1), scope(repository, branch), next[0].Variant)
+	}
+	return latest, err
+}
+
+// Page is a part of a list.
+type Page struct{ Skip, Size int }
+
+// Cut returns the page's part of a list.
+func Cut[T any](all []T, p Page) []T { return all[min(p.Skip, len(all)):min(p.Skip+p.Size, len(all))] }
+
+// History is the runs on some of the heads that a subject has had.
+type History struct {
+	Heads    [][]*ci.Run // the latest first, each with its runs in order
+	Total    int         // of heads
+	Evidence map[string]ci.Evidence
+}
+
+// History reads a page of a subject's heads. A commit on another base is another head.
+func (s *Store) History(ctx context.Context, subject ci.Subject, page Page) (h History, err error) {
+	type entry struct{ id, attempt string }
+	err = s.read(ctx, func(t *tx) error {
+		entries, err := list(t, func(e *entry) []any { return []any{&e.id, &e.attempt} },
+			`SELECT id, attempt FROM runs WHERE subject = $1 ORDER BY serial DESC`, subject.String())
+		if err != nil {
+			return err
+		}
+		var heads []string
+		ids := map[string][]string{}
+		for _, e := range entries {
+			head := e.attempt[:strings.LastIndex(e.attempt, " ")]
+			if ids[head] == nil {
+				heads = append(heads, head)
+			}
+			ids[head] = append(ids[head], e.id)
+		}
+		for _, head := range Cut(heads, page) {
+			var runs []*ci.Run
+			for _, id := range slices.Backward(ids[head]) {
+				var r subjectRun
+				if err := t.row(subjectRuns+`WHERE id = $1`, id).scan(subjectRunOf(&r)...); err != nil {
+					return err
+				}
+				runs = append(runs, &r.Run)
+			}
+			h.Heads = append(h.Heads, runs)
+		}
+		h.Total = len(heads)
+		h.Evidence, err = t.evidence(subject, slices.Concat(h.Heads...))
+		return err
+	})
+	return h, err
+}
+
+// Comments reads a page of the comments on a subject that ci-bot has obeyed,
+// refused or yet to read, and of its notices, the latest first.
+func (s *Store) Comments(ctx context.Context, subject ci.Subject, page Page) (comments []*ci.Comment, total int, err error) {
+	err = s.read(ctx, func(t *tx) error {
+		comments, err = t.comments(subject, ci.Received, ci.Done)
+		return err
+	})
+	comments = slices.DeleteFunc(comments, (*ci.Comment).Ignored)
+	slices.Reverse(comments)
+	return Cut(comments, page), len(comments), err
+}
