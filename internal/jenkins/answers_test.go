@@ -25,6 +25,13 @@ func answering(t *testing.T, status int, body string, header ...string) *Client 
 	})), "alice", "token"))(t)
 }
 
+// withJob is a stand-in that has the job "x", and its client.
+func withJob(t *testing.T, job standin.Job) (*standin.Server, *Client) {
+	jenkins := standin.New(standin.Options{User: "u", Token: "t"})
+	jenkins.SetJob("x", job)
+	return jenkins, testenv.Must(New(host(t, jenkins), "u", "t"))(t)
+}
+
 func TestAnswersRecordedFromRealServers(t *testing.T) {
 	ctx := t.Context()
 	brief := func(b ci.Build, err error) string {

@@ -111,7 +111,7 @@ func (c *Client) Item(ctx context.Context, path string, id int64) (ci.Build, err
 	return b, nil
 }
 
-// Activity lists everything that is queued or on an executor, in two requests.
+// Activity lists, once each, all that is queued or on an executor, in two requests.
 // A queued item comes with its parameters and causes; a build, only with detail.
 // A build can be absent while it runs, so absence proves nothing.
 func (c *Client) Activity(ctx context.Context, detail bool) ([]ci.Build, error) {
@@ -136,12 +136,17 @@ func (c *Client) Activity(ctx context.Context, detail bool) ([]ci.Build, error) 
 	if err := c.get(ctx, "/computer/", tree, "Jenkins's executors", &nodes); err != nil {
 		return nil, err
 	}
+	// A pipeline is on a one-off executor. Each of its steps that holds a machine
+	// has its address too, but neither parameters nor causes.
+	var oneOff, ordinary []executor
 	for _, node := range nodes.Computer {
-		for _, e := range slices.Concat(node.Executors, node.OneOff) {
-			if path, number := locate(e.Current.URL); number != 0 {
-				e.Current.Number = number
-				all = append(all, e.Current.convert(path, c.auth.Username))
-			}
+		oneOff, ordinary = append(oneOff, node.OneOff...), append(ordinary, node.Executors...)
+	}
+	listed := map[string]bool{}
+	for _, e := range slices.Concat(oneOff, ordinary) {
+		if path, number := locate(e.Current.URL); number != 0 && !listed[buildPath(path, number)] {
+			e.Current.Number, listed[buildPath(path, number)] = number, true
+			all = append(all, e.Current.convert(path, c.auth.Username))
 		}
 	}
 	return all, nil
