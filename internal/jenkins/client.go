@@ -83,9 +83,10 @@ type request struct {
 }
 
 type answer struct {
-	status int
-	header http.Header
-	body   string
+	status   int
+	header   http.Header
+	body     string
+	location string // the header, made absolute
 }
 
 // send makes a request. Any status is an answer, and no redirect is followed.
@@ -136,7 +137,11 @@ func (c *Client) exchange(ctx context.Context, r request) (answer, error) {
 		}
 		return answer{}, failure
 	}
-	return answer{response.StatusCode, response.Header, body}, nil
+	a := answer{status: response.StatusCode, header: response.Header, body: body}
+	if location, err := response.Location(); err == nil {
+		a.location = location.String()
+	}
+	return a, nil
 }
 
 // bound gives the library's requests the context and the limit that they lack.

@@ -5,21 +5,25 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 
 	"ci-bot/internal/ci"
 )
 
 func noQuietPeriod() map[string]string { return map[string]string{"delay": "0sec"} }
 
-// Start asks for a build, and returns its queue id. joined says that Jenkins
-// merged the request into an item that was queued already. A job that declares
-// any parameter must be asked as parameterised, and no other may be.
+// Start asks for a build, and returns its queue id. A job that declares any
+// parameter must be asked as parameterised, and no other may be.
+//
+// joined says that Jenkins merged the request into an item that was queued
+// already. It tells that only for a parameterised job; the causes always do.
 func (c *Client) Start(ctx context.Context, path string, parameterised bool, parameters map[string]string) (id int64, joined bool, err error) {
 	r := request{method: http.MethodPost, folder: jobPath(path), leaf: "build", query: noQuietPeriod()}
 	if parameterised {
 		r.leaf, r.form = "buildWithParameters", url.Values{}
 		for name, value := range parameters {
 			r.form.Set(name, value)
+			delete(r.query, name) // a name that is sent twice is a 500
 		}
 	}
 	a, err := c.send(ctx, r)
@@ -28,14 +32,17 @@ func (c *Client) Start(ctx context.Context, path string, parameterised bool, par
 	}
 	switch a.status {
 	case http.StatusCreated, http.StatusSeeOther:
-		match := queueAddress.FindStringSubmatch(a.header.Get("Location"))
+		match := queueAddress.FindStringSubmatch(a.location)
 		if match == nil {
 			return 0, false, &ci.Failure{Reason: "Jenkins's answer names no queue item"}
 		}
 		id, err = strconv.ParseInt(match[1], 10, 64)
 		return id, a.status == http.StatusSeeOther, err
 	case http.StatusFound:
-		return 0, false, &ci.Failure{Cause: ci.Refused, Reason: "Jenkins did not queue " + path + ": a plugin vetoed the build"}
+		// A redirect to any other page, such as a login, is not Jenkins's verdict.
+		if job, _ := locate(a.location); strings.EqualFold(job, path) {
+			return 0, false, &ci.Failure{Cause: ci.Refused, Reason: "Jenkins did not queue " + path + ": a plugin vetoed the build"}
+		}
 	case http.StatusConflict:
 		return 0, false, &ci.Failure{Cause: ci.Refused, Reason: named(path) + " is disabled"}
 	case http.StatusBadRequest:
@@ -54,6 +61,9 @@ func (c *Client) Stop(ctx context.Context, b ci.Build, signal ci.Signal) error {
 	a, err := c.send(ctx, r)
 	if err != nil || a.status/100 == 2 || a.status == http.StatusFound {
 		return err
+	}
+	if signal == "" && a.status == http.StatusInternalServerError {
+		return &ci.Failure{Cause: ci.Outdated, Reason: "Jenkins did not cancel the item (500): most likely it has just left the queue"}
 	}
 	return a.failure(named(b.Job), "cancel")
 }
