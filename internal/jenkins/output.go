@@ -73,15 +73,32 @@ func (c *Client) download(ctx context.Context, path, what string) (*Download, er
 		return nil, &ci.Failure{Reason: "Jenkins does not answer", Err: err}
 	}
 	defer response.Body.Close()
-	if response.StatusCode == http.StatusOK {
-		return nil, &ci.Failure{Cause: ci.Refused, Reason: "Jenkins sends a web page in place of " + what + "; is it a folder?"}
-	}
-	if response.StatusCode == http.StatusNotFound {
+	return nil, c.refusal(ctx, response, what)
+}
+
+// refusal explains an answer that is not the file.
+func (c *Client) refusal(ctx context.Context, r *http.Response, what string) error {
+	switch status := r.StatusCode; {
+	case status == http.StatusOK:
+		return &ci.Failure{Cause: ci.Refused, Reason: "Jenkins sends a web page in place of " + what + "; is it a folder?"}
+	case !c.serves(r.Request.URL):
+		// Jenkins redirects only for a file that it has, and that ci-bot may read.
+		failure := &ci.Failure{Reason: fmt.Sprintf("Jenkins's storage answered %d for %s", status, what)}
+		if status/100 == 4 && status != http.StatusTooManyRequests {
+			failure.Cause = ci.Refused
+		}
+		return failure
+	case status == http.StatusNotFound:
 		if err := c.isThere(ctx); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return nil, answer{status: response.StatusCode}.failure(what, "read")
+	return answer{status: r.StatusCode}.failure(what, "read")
+}
+
+// serves reports whether an address has Jenkins's own scheme, host and port.
+func (c *Client) serves(address *url.URL) bool {
+	return strings.HasPrefix(c.base+"/", address.Scheme+"://"+address.Host+"/")
 }
 
 // isPage tells a folder's listing, or a login page, from a file.
@@ -90,8 +107,7 @@ func isPage(r *http.Response) bool {
 }
 
 // follow goes along with redirects, as to external storage. The credentials go
-// to Jenkins's own scheme, host and port alone; Go would pass them on to
-// another port, and to a subdomain.
+// to Jenkins alone; Go would pass them on to another port, and to a subdomain.
 func (c *Client) follow(ctx context.Context, path string) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.base+path, nil)
 	if err != nil {
@@ -99,7 +115,7 @@ func (c *Client) follow(ctx context.Context, path string) (*http.Response, error
 	}
 	request.SetBasicAuth(c.auth.Username, c.auth.Password)
 	client := &http.Client{Transport: c.transport, CheckRedirect: func(next *http.Request, via []*http.Request) error {
-		if next.URL.Scheme != request.URL.Scheme || next.URL.Host != request.URL.Host {
+		if !c.serves(next.URL) {
 			next.Header.Del("Authorization")
 		}
 		if len(via) > 5 {
