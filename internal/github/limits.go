@@ -15,6 +15,11 @@ import (
 const (
 	maxAtOnce = 30 // GitHub allows an account 100, and replicas share it
 	maxAnswer = 32 << 20
+
+	// After a limit that names no end, the pause doubles whenever another comes within calm.
+	firstPause   = time.Minute
+	longestPause = 16 * time.Minute
+	calm         = 5 * time.Minute
 )
 
 // limiter keeps one account's requests within GitHub's limits. It sits below go-github, which
@@ -27,7 +32,8 @@ type limiter struct {
 
 	mu          sync.Mutex
 	scarceUntil time.Time
-	refusals    int // limits in a row that named no end
+	pause       time.Duration // after the last limit that named no end
+	pauseEnds   time.Time
 }
 
 func newLimiter(next http.RoundTripper, pauses Pauses, account string) *limiter {
@@ -114,21 +120,11 @@ func (l *limiter) RoundTrip(r *http.Request) (*http.Response, error) {
 
 // weigh reads from an answer how long to send nothing, and whether it is a limit's refusal.
 func (l *limiter) weigh(response *http.Response, body []byte) (until time.Time, refused bool) {
-	number := func(name string) (int64, bool) {
-		n, err := strconv.ParseInt(response.Header.Get(name), 10, 64)
-		return n, err == nil
-	}
-	remaining, metered := number("X-RateLimit-Remaining")
-	quota, _ := number("X-RateLimit-Limit")
-	resetAt, _ := number("X-RateLimit-Reset")
-	retryAfter, told := number("Retry-After")
-	now, reset, spent := time.Now(), time.Unix(resetAt, 0), metered && remaining == 0
+	now := time.Now()
+	q, metered := quotaOf(response, now)
+	retryAfter, told := headerNumber(response, "Retry-After")
+	spent := metered && q.remaining == 0
 
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.scarceUntil = (time.Time{}); metered && remaining*10 < quota {
-		l.scarceUntil = reset
-	}
 	says := func(words string) bool { return bytes.Contains(body, []byte(words)) }
 	switch response.StatusCode {
 	case http.StatusTooManyRequests:
@@ -138,19 +134,62 @@ func (l *limiter) weigh(response *http.Response, body []byte) (until time.Time, 
 	case http.StatusUnprocessableEntity:
 		refused = says("submitted too quickly")
 	}
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if metered {
+		if l.scarceUntil = (time.Time{}); q.remaining*10 < q.limit {
+			l.scarceUntil = q.reset
+		}
+	}
 	switch {
 	case refused && told:
 		until = now.Add(time.Duration(max(retryAfter, 1)) * time.Second)
-	case spent:
-		// The reset is in whole seconds, on GitHub's clock.
-		until = now.Add(max(reset.Sub(now), 0) + time.Second)
+	case spent && !q.reset.Before(now):
+		until = q.reset.Add(time.Second) // the reset is in whole seconds
 	case refused:
-		until = now.Add(time.Minute << min(l.refusals, 4))
-		l.refusals++
-	default:
-		l.refusals = 0
+		until = l.backOff(now)
 	}
 	return until, refused
+}
+
+// backOff gives the end of a limit that names none. Only time shortens the pause
+// again, and no success does: reads go through while writes are limited.
+func (l *limiter) backOff(now time.Time) time.Time {
+	switch since := now.Sub(l.pauseEnds); {
+	case since < 0: // it was under way beside the request that began the pause
+		return l.pauseEnds
+	case since < calm:
+		l.pause = min(2*l.pause, longestPause)
+	default:
+		l.pause = firstPause
+	}
+	l.pauseEnds = now.Add(l.pause)
+	return l.pauseEnds
+}
+
+// quota is an account's primary limit.
+type quota struct {
+	limit, remaining int64
+	reset            time.Time // on this machine's clock
+}
+
+// quotaOf reads the quota, if the answer tells it. A 401 tells that of anonymous
+// callers, which does not bind the token that comes next.
+func quotaOf(r *http.Response, now time.Time) (q quota, told bool) {
+	q.limit, _ = headerNumber(r, "X-RateLimit-Limit")
+	q.remaining, told = headerNumber(r, "X-RateLimit-Remaining")
+	reset, _ := headerNumber(r, "X-RateLimit-Reset")
+	q.reset = time.Unix(reset, 0)
+	if date, err := http.ParseTime(r.Header.Get("Date")); err == nil {
+		q.reset = now.Add(q.reset.Sub(date))
+	}
+	return q, told && r.StatusCode != http.StatusUnauthorized
+}
+
+func headerNumber(r *http.Response, header string) (int64, bool) {
+	n, err := strconv.ParseInt(r.Header.Get(header), 10, 64)
+	return n, err == nil
 }
 
 type etagKey struct{}
