@@ -1,8 +1,10 @@
 // Package github is ci-bot's side of GitHub's REST API and webhook payloads,
 // and the only importer of go-github.
 //
-// Every error is a *ci.Failure that says whether the call may have taken effect.
-// While a rate limit lasts, calls fail at once and no request is sent.
+// A call's error holds a *ci.Failure that says whether it may have taken effect.
+// No request outlasts ci.CallTimeout, and no write that may have had an effect
+// is repeated. While a rate limit lasts, calls fail at once and nothing is sent.
+// Credentials go to the API's own host alone, and appear in no error.
 package github
 
 import (
@@ -26,8 +28,6 @@ import (
 
 // PublicAPI is the root of github.com's API.
 const PublicAPI = "https://api.github.com"
-
-const perPage = 100
 
 // Client talks to GitHub as one account, or as an App and its installations.
 type Client struct {
@@ -152,15 +152,4 @@ func failure(doing string, err error) error {
 		f.Cause = ci.NotDone
 	}
 	return f
-}
-
-// pages calls read for each page until it reports that it has enough.
-func pages(read func(gh.ListOptions) (response *gh.Response, enough bool, err error)) error {
-	for options := (gh.ListOptions{PerPage: perPage}); ; {
-		response, enough, err := read(options)
-		if err != nil || enough || response.NextPage == 0 {
-			return err
-		}
-		options.Page = response.NextPage
-	}
 }

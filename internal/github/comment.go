@@ -25,7 +25,7 @@ type Comment struct {
 
 func newComment(kind string, id int64, subject ci.Subject, author, body string, created, updated time.Time) Comment {
 	return Comment{
-		Comment: ci.Comment{ID: fmt.Sprintf("%s/%d", kind, id), Author: author, CreatedAt: created.UTC()},
+		Comment: ci.Comment{ID: fmt.Sprintf("%s/%d", kind, id), Author: author, CreatedAt: created.UTC(), Edited: updated.After(created)},
 		Subject: subject, Body: body, UpdatedAt: updated,
 	}
 }

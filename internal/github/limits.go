@@ -191,10 +191,3 @@ func headerNumber(r *http.Response, header string) (int64, bool) {
 	n, err := strconv.ParseInt(r.Header.Get(header), 10, 64)
 	return n, err == nil
 }
-
-type etagKey struct{}
-
-// ifChanged makes the request conditional, which the library has no way to say.
-func ifChanged(ctx context.Context, etag string) context.Context {
-	return context.WithValue(ctx, etagKey{}, etag)
-}

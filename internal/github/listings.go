@@ -88,7 +88,6 @@ func (c *Client) ChangedComments(ctx context.Context, repository, etag string, s
 		comment := newComment(issueComment, w.GetID(), subjectAt(repository, w.GetIssueURL()), w.GetUser().GetLogin(), w.GetBody(), w.GetCreatedAt().Time, w.GetUpdatedAt().Time)
 		// Only the page's address tells an issue from a pull request.
 		comment.OnIssue = strings.HasSuffix(path.Dir(w.GetHTMLURL()), "/issues")
-		comment.Edited = comment.UpdatedAt.After(comment.CreatedAt)
 		return comment, comment.UpdatedAt
 	})
 }
@@ -100,7 +99,6 @@ func (c *Client) ChangedDiffComments(ctx context.Context, repository, etag strin
 		return c.api.PullRequests.ListComments(ctx, owner, name, 0, &gh.PullRequestListCommentsOptions{Sort: "updated", Direction: "desc", ListOptions: page})
 	}, func(w *gh.PullRequestComment) (Comment, time.Time) {
 		comment := newComment(diffComment, w.GetID(), subjectAt(repository, w.GetPullRequestURL()), w.GetUser().GetLogin(), w.GetBody(), w.GetCreatedAt().Time, w.GetUpdatedAt().Time)
-		comment.Edited = comment.UpdatedAt.After(comment.CreatedAt)
 		return comment, comment.UpdatedAt
 	})
 }

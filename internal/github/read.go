@@ -2,7 +2,6 @@ package github
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -65,16 +64,12 @@ func (c *Client) membership(ctx context.Context, repository string, q authz.Ques
 }
 
 func (c *Client) permission(ctx context.Context, repository string, q authz.Question) (authz.Answer, error) {
-	request, err := c.api.NewRequest(http.MethodGet, fmt.Sprintf("repos/%s/collaborators/%s/permission", repository, url.PathEscape(q.Login)), nil)
-	if err != nil {
-		return authz.Answer{}, err
-	}
 	// The library's type lacks role_name, which alone tells triage and maintain.
 	var level struct {
 		Permission string `json:"permission"`
 		RoleName   string `json:"role_name"`
 	}
-	_, err = c.api.Do(ctx, request, &level)
+	_, err := c.readInto(ctx, "repos/"+repository+"/collaborators/"+url.PathEscape(q.Login)+"/permission", &level)
 	if slices.Contains([]string{"triage", "maintain"}, level.RoleName) {
 		level.Permission = level.RoleName
 	}

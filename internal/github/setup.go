@@ -2,7 +2,6 @@ package github
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -103,23 +102,4 @@ func (c *Client) RecentStatuses(ctx context.Context, repository string, pullRequ
 		}
 	}
 	return posted, nil
-}
-
-// readInto is for answers that the library's types lack fields for, or refuse.
-func (c *Client) readInto(ctx context.Context, path string, into any) (*gh.Response, error) {
-	request, err := c.api.NewRequest(http.MethodGet, path, nil)
-	if err != nil {
-		return nil, err
-	}
-	return c.api.Do(ctx, request, into)
-}
-
-func readAll[T any](ctx context.Context, c *Client, path string) (all []T, err error) {
-	err = pages(func(page gh.ListOptions) (*gh.Response, bool, error) {
-		var items []T
-		response, err := c.readInto(ctx, fmt.Sprintf("%s?per_page=%d&page=%d", path, page.PerPage, max(page.Page, 1)), &items)
-		all = append(all, items...)
-		return response, false, err
-	})
-	return all, err
 }

@@ -5,9 +5,11 @@
 // contexts and status codes, start nothing while the job has any queued item,
 // and poll for ever on a cancelled one.
 //
-// Every error is a *ci.Failure that says whether the call may have taken effect.
-// Addresses in Jenkins's answers are never followed: behind a proxy they may be
-// out of reach, so only the names and numbers in them are used.
+// A call's error is a *ci.Failure that says whether it may have taken effect. No
+// write is repeated, and only a download outlasts ci.CallTimeout. Addresses in
+// Jenkins's answers may be out of reach behind a proxy, so only the names and
+// numbers in them are used. A download alone follows redirects; the credentials
+// go to no other host, and appear in no error.
 package jenkins
 
 import (

@@ -31,9 +31,8 @@ type Entry struct {
 func (c *Client) Entry(ctx context.Context, path string) (Entry, error) {
 	var w struct {
 		job
-		Class     string `json:"_class"`
-		Buildable *bool  `json:"buildable"` // not every kind of folder says
-		Jobs      []struct {
+		Class string `json:"_class"`
+		Jobs  []struct {
 			Name string `json:"name"`
 		} `json:"jobs"`
 	}
@@ -44,7 +43,7 @@ func (c *Client) Entry(ctx context.Context, path string) (Entry, error) {
 	if err := c.get(ctx, folder, jobTree+",jobs[name]", cmp.Or(path, "the top level"), &w); err != nil {
 		return Entry{}, err
 	}
-	e := Entry{Path: path, Disabled: w.Buildable != nil && !*w.Buildable}
+	e := Entry{Path: path, Disabled: w.disabled()}
 	for _, child := range w.Jobs {
 		e.Children = append(e.Children, child.Name)
 	}
@@ -56,7 +55,6 @@ func (c *Client) Entry(ctx context.Context, path string) (Entry, error) {
 	}
 	var err error
 	e.Job, err = w.convert()
-	e.Job.Buildable = w.Buildable != nil && *w.Buildable
 	return e, err
 }
 

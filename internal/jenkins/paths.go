@@ -21,7 +21,7 @@ func buildPath(job string, number int) string { return fmt.Sprintf("%s%d/", jobP
 
 var (
 	jobAddress   = regexp.MustCompile(`(?:^|/)((?:job/[^/]+/)+)(?:(\d+)/)?$`)
-	queueAddress = regexp.MustCompile(`/queue/item/(\d+)/?$`)
+	queueAddress = regexp.MustCompile(`/queue/item/(\d{1,18})/?$`)
 )
 
 // locate reads the job's full name, and the build's number if there is one,

@@ -9,6 +9,7 @@ import (
 	"ci-bot/internal/ci"
 )
 
+// page is how many builds one request reads.
 const page = 50
 
 func named(job string) string { return "Jenkins job " + job }
@@ -29,7 +30,7 @@ func (c *Client) Survey(ctx context.Context, path string) (ci.Job, []ci.Build, e
 		return ci.Job{}, nil, err
 	}
 	var j job
-	if err := c.get(ctx, jobPath(path), jobTree+",builds["+buildTree+"]{0,50}", named(path), &j); err != nil {
+	if err := c.get(ctx, jobPath(path), fmt.Sprintf("%s,builds[%s]{0,%d}", jobTree, buildTree, page), named(path), &j); err != nil {
 		return ci.Job{}, nil, err
 	}
 	converted, err := j.convert()

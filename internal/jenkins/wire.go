@@ -59,8 +59,8 @@ type item struct {
 }
 
 type job struct {
-	Buildable bool `json:"buildable"`
-	NextBuild int  `json:"nextBuildNumber"`
+	Buildable *bool `json:"buildable"` // not every kind of folder says
+	NextBuild int   `json:"nextBuildNumber"`
 	Property  []struct {
 		Definitions []struct {
 			Name    string          `json:"name"`
@@ -75,8 +75,10 @@ type job struct {
 	AllBuilds []build `json:"allBuilds"`
 }
 
+func (j job) disabled() bool { return j.Buildable != nil && !*j.Buildable }
+
 func (j job) convert() (ci.Job, error) {
-	converted := ci.Job{Buildable: j.Buildable, NextBuild: j.NextBuild}
+	converted := ci.Job{Buildable: j.Buildable != nil && *j.Buildable, NextBuild: j.NextBuild}
 	for _, property := range j.Property {
 		for _, d := range property.Definitions {
 			p := ci.Parameter{Name: d.Name, Boolean: d.Type == "BooleanParameterDefinition"}

@@ -12,6 +12,13 @@ import (
 
 func noQuietPeriod() map[string]string { return map[string]string{"delay": "0sec"} }
 
+func isDisabled(job string) error {
+	return &ci.Failure{Cause: ci.Refused, Reason: named(job) + " is disabled"}
+}
+
+// heard reports whether Jenkins took a stop or a scan, which it answers as a browser's click.
+func (a answer) heard() bool { return a.status/100 == 2 || a.status == http.StatusFound }
+
 // Start asks for a build, and returns its queue id. A job that declares any
 // parameter must be asked as parameterised, and no other may be.
 //
@@ -36,15 +43,15 @@ func (c *Client) Start(ctx context.Context, path string, parameterised bool, par
 		if match == nil {
 			return 0, false, &ci.Failure{Reason: "Jenkins's answer names no queue item"}
 		}
-		id, err = strconv.ParseInt(match[1], 10, 64)
-		return id, a.status == http.StatusSeeOther, err
+		id, _ = strconv.ParseInt(match[1], 10, 64) // the pattern admits only what fits
+		return id, a.status == http.StatusSeeOther, nil
 	case http.StatusFound:
 		// A redirect to any other page, such as a login, is not Jenkins's verdict.
 		if job, _ := locate(a.location); strings.EqualFold(job, path) {
 			return 0, false, &ci.Failure{Cause: ci.Refused, Reason: "Jenkins did not queue " + path + ": a plugin vetoed the build"}
 		}
 	case http.StatusConflict:
-		return 0, false, &ci.Failure{Cause: ci.Refused, Reason: named(path) + " is disabled"}
+		return 0, false, isDisabled(path)
 	case http.StatusBadRequest:
 		return 0, false, &ci.Failure{Cause: ci.Outdated, Reason: named(path) + " rejected the request's parameters (400)"}
 	}
@@ -59,7 +66,7 @@ func (c *Client) Stop(ctx context.Context, b ci.Build, signal ci.Signal) error {
 		r.folder, r.leaf, r.query = "/queue/", "cancelItem", map[string]string{"id": strconv.FormatInt(b.QueueID, 10)}
 	}
 	a, err := c.send(ctx, r)
-	if err != nil || a.status/100 == 2 || a.status == http.StatusFound {
+	if err != nil || a.heard() {
 		return err
 	}
 	if signal == "" && a.status == http.StatusInternalServerError {
@@ -71,16 +78,13 @@ func (c *Client) Stop(ctx context.Context, b ci.Build, signal ci.Signal) error {
 // Scan asks a multibranch project to look for new branches and pull requests.
 func (c *Client) Scan(ctx context.Context, project string) error {
 	a, err := c.send(ctx, request{method: http.MethodPost, folder: jobPath(project), leaf: "build", query: noQuietPeriod()})
-	if err != nil || a.status/100 == 2 || a.status == http.StatusFound {
+	if err != nil || a.heard() {
 		return err
 	}
 	// A disabled project answers 500, as does a Jenkins in trouble.
-	var state struct {
-		Buildable *bool `json:"buildable"`
-	}
-	if a.status == http.StatusInternalServerError && c.get(ctx, jobPath(project), "buildable", named(project), &state) == nil &&
-		state.Buildable != nil && !*state.Buildable {
-		return &ci.Failure{Cause: ci.Refused, Reason: named(project) + " is disabled"}
+	var j job
+	if a.status == http.StatusInternalServerError && c.get(ctx, jobPath(project), "buildable", named(project), &j) == nil && j.disabled() {
+		return isDisabled(project)
 	}
 	return a.failure(named(project), "scan")
 }
