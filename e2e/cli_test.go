@@ -109,7 +109,8 @@ func TestServeSettings(t *testing.T) {
 	refused("not both", []string{"CI_BOT_GITHUB_TOKEN_FILE=x"})
 	refused("CI_BOT_RESYNC", []string{"CI_BOT_RESYNC=often"})
 	refused("CI_BOT_DRY_RUN", []string{"CI_BOT_DRY_RUN=perhaps"})
-	refused("unknown flag", nil, "--public-url", "x")
+	refused("the dashboard's root", nil, "--public-url", "ci.example.org")
+	refused("the dashboard's root", nil, "--public-url", "https://a:hunter2@ci.example.org")
 	refused("no user or password", nil, "--jenkins-url", "http://a:hunter2@127.0.0.1")
 	refused("cannot be read", nil, "--database", "postgres://a:hunter2@127.0.0.1:port/x")
 

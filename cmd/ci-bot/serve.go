@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"net/url"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -56,13 +58,14 @@ Each may instead name a file, as CI_BOT_GITHUB_TOKEN_FILE.`,
 			if settings.Web, err = net.Listen("tcp", webListen); err != nil && webListen != defaultWebListen {
 				return err
 			} else if err != nil {
-				settings.Log.Warn("no /metrics: give --web-listen another address", "error", err)
+				settings.Log.Warn("no dashboard and no /metrics: give --web-listen another address", "error", err)
 			}
 			return app.Serve(cmd.Context(), listener, settings)
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&webListen, "web-listen", defaultWebListen, "the address for GET /metrics")
+	flags.StringVar(&webListen, "web-listen", defaultWebListen, "the address for the dashboard, /api/v1 and /metrics, which have no login")
+	flags.StringVar(&settings.PublicURL, "public-url", "", "where people reach the dashboard; the gate and the summary then link to it")
 	flags.BoolVar(&settings.DryRun, "dry-run", false, "read both services, write to neither, and log what would have been done")
 	flags.StringVar(&settings.Source.Path, "config", defaultConfig, "the config: a file, or a folder of them")
 	flags.StringVar(&listen, "listen", ":8080", "the address for POST /webhook, GET /healthz and GET /readyz")
@@ -90,5 +93,12 @@ func complete(s *app.Settings) error {
 	}
 	require(s.Resync > 0, "resync", "must be above zero")
 	require(s.Retention > 0, "retention", "must be above zero")
+	if s.PublicURL != "" {
+		public, err := url.Parse(strings.TrimSpace(s.PublicURL))
+		sound := err == nil && (public.Scheme == "http" || public.Scheme == "https") && public.Host != "" && public.User == nil && !strings.ContainsAny(s.PublicURL, "?#<>")
+		if require(sound, "public-url", "must be the dashboard's root, such as https://ci.example.org/ci-bot, with no user, password or query"); sound {
+			s.PublicURL = strings.TrimRight(public.String(), "/")
+		}
+	}
 	return errors.Join(failures...)
 }

@@ -59,6 +59,9 @@ func (s *service) nextConfig(ctx context.Context) matrix.Projects {
 		if err == nil {
 			return matrix.ExpandAll(projects)
 		}
+		shown := *s.shown.Load()
+		shown.Faults, shown.FaultyAt = err.Error(), time.Now().UTC()
+		s.shown.Store(&shown)
 		s.metrics.Reloaded(err)
 		s.Log.Error("the config has faults, so the last good one stays in use", "faults", err)
 	}

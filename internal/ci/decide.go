@@ -1,6 +1,8 @@
 package ci
 
 import (
+	"cmp"
+	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -38,6 +40,22 @@ func Decide(project *matrix.Project, state State, observed *Observed, now time.T
 	d.answerComments()
 	d.archiveRuns()
 	return d.Decision
+}
+
+// Changes yields each run of a decision's state with what it was before: empty, if it is new.
+func Changes(before, after State) iter.Seq2[*Run, *Run] {
+	return func(yield func(was, now *Run) bool) {
+		was := make(map[string]*Run, len(before.Runs))
+		for _, r := range before.Runs {
+			was[r.ID] = r
+		}
+		none := &Run{}
+		for _, r := range after.Runs {
+			if !yield(cmp.Or(was[r.ID], none), r) {
+				return
+			}
+		}
+	}
 }
 
 // decider is one decision in the making.

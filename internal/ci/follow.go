@@ -81,8 +81,8 @@ func (d *decider) owns(r *Run, b Build) bool {
 	switch {
 	case b.Job != r.Job:
 		return false
-	case r.Phase == Building:
-		return b.Number == r.Number
+	case r.Phase == Building: // a job that is made anew gives out the same numbers
+		return b.Number == r.Number && b.QueueID == r.QueueID
 	case b.Replay || !b.Carries(r.Parameters) || b.Number != 0 && b.Number < r.FromBuild:
 		return false
 	case r.Phase == Queued:

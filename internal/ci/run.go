@@ -53,6 +53,7 @@ type Run struct {
 	// Reason explains the outcome or, before there is one, a delay.
 	Reason     string `json:"reason,omitempty"`
 	Hold       Hold   `json:"hold,omitzero"`
+	WasHeld    bool   `json:"wasHeld,omitempty"` // for a need or an approval
 	Superseded bool   `json:"superseded,omitempty"`
 	Archived   bool   `json:"archived,omitempty"`
 	// Next says when to call Jenkins again. A run that is queued or building has

@@ -35,7 +35,7 @@ func (d *decider) prepare(r *Run) {
 		return
 	}
 	if r.Held() {
-		r.Place = Place{}
+		r.Place, r.WasHeld = Place{}, r.WasHeld || r.Hold.Slots == 0
 		return
 	}
 	if !d.s.Cleared(d.project) || d.inTheWay(r) || !d.admitted(r, v) {
@@ -115,6 +115,9 @@ func (d *decider) send(r *Run, v *matrix.Variant, job Job) {
 	d.do(Action{Kind: Start, Run: r, Parameterised: len(job.Parameters) > 0})
 }
 
+// quietPeriod is the name under which every request for a build says to start at once.
+const quietPeriod = "delay"
+
 // Unfit says why the job would build something other than the variant. Jenkins
 // drops an undeclared parameter in silence, and would then pass the wrong build.
 func Unfit(project *matrix.Project, v *matrix.Variant, job Job, offered map[string]string) string {
@@ -122,6 +125,8 @@ func Unfit(project *matrix.Project, v *matrix.Variant, job Job, offered map[stri
 	for _, p := range job.Parameters {
 		value, ok := offered[p.Name]
 		switch {
+		case p.Name == quietPeriod && !ok:
+			return "Rename the parameter " + p.Name + ": Jenkins would give it the quiet period in place of its default"
 		case p.takes(value) || !ok:
 			declared = append(declared, p.Name)
 		case p.Boolean:

@@ -156,6 +156,13 @@ func (s *State) Current(v *matrix.Variant) *Run {
 	return nil
 }
 
+// CommandedAt says when the command was written that a run answers. It reports
+// false for a run that is automatic, or was meant to wait.
+func (s *State) CommandedAt(r *Run) (time.Time, bool) {
+	at, ok := s.Commanded[r.Variant]
+	return at, ok && r.By != "" && r.Retries == 0 && !r.WasHeld && !r.Place.Waited
+}
+
 // Finished reports whether nothing more is expected of the subject, so that its
 // retention has begun. An issue, which never has facts, always is.
 func (s *State) Finished() bool {

@@ -77,6 +77,9 @@ func distinct(numbers []int) (kept []int) {
 // onlyWith finds the axes on which every sibling with another value passed. If
 // all its siblings passed, that is every axis on which they differ.
 func (s *State) onlyWith(p *matrix.Project, v *matrix.Variant) (values []string) {
+	if v == nil { // it has left the config
+		return nil
+	}
 	for _, own := range v.Values {
 		others, passed := 0, 0
 		for _, sibling := range p.Variants {

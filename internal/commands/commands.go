@@ -36,6 +36,9 @@ const (
 	MergeCancel Verb = "merge cancel"
 )
 
+// Verbs lists them all.
+var Verbs = []Verb{Run, Cancel, Help, OK, Hold, Unhold, Override, Merge, MergeCancel}
+
 // Command is one request, to any name.
 type Command struct {
 	To        string   `json:"to"` // the name after the "@", in lower case

@@ -17,7 +17,18 @@ type Project struct {
 	Kind       string   `yaml:"kind" enum:"Project"`
 	Metadata   Metadata `yaml:"metadata"`
 	Spec       `yaml:"spec"`
+
+	source Source
 }
+
+// Source is a project's document, as it was loaded.
+type Source struct{ File, Text string }
+
+// Source gives the project's document.
+func (p *Project) Source() Source { return p.source }
+
+// Teams lists the teams that have a role.
+func (a Access) Teams() []string { return slices.Concat(a.Admins.Teams, a.Committers.Teams) }
 
 // Metadata names a project.
 type Metadata struct {

@@ -72,6 +72,9 @@ func fieldsOf(t reflect.Type) Map[reflect.StructField] {
 	var fields Map[reflect.StructField]
 	for field := range t.Fields() {
 		key := field.Tag.Get("yaml")
+		if !field.IsExported() {
+			continue
+		}
 		if key != ",inline" {
 			fields = append(fields, Entry[reflect.StructField]{key, field})
 			continue

@@ -124,6 +124,8 @@ func (r *reader) file(file File) []*Project {
 		r.decode(root, reflect.ValueOf(project).Elem(), "")
 		if !r.broken[project] {
 			r.check(project)
+			text, _ := yaml.Dump(root) // what was just read can be written
+			project.source = Source{file.Name, string(text)}
 			projects = append(projects, project)
 		}
 	}

@@ -39,6 +39,8 @@ type Controller struct {
 	Jenkins           Jenkins
 	Log               *slog.Logger
 	Now               func() time.Time
+	// Saved, if set, is told of each decision once it is stored.
+	Saved func(before, after ci.State, now time.Time)
 	// NewCalls gives each turn its way to run calls: Concurrent, outside a simulation.
 	NewCalls func() Calls
 }
@@ -134,7 +136,9 @@ func (t *turn) step(ctx context.Context) (again time.Time, err error) {
 			return result
 		})
 	}
-	t.logChanges(t.state, decision.State)
+	if t.logChanges(t.state, decision.State); t.Saved != nil {
+		t.Saved(t.state, decision.State, now)
+	}
 	t.state, t.hints = decision.State, nil
 	return decision.Wake, nil
 }

@@ -13,15 +13,11 @@ func (t *turn) logChanges(before, after ci.State) {
 		t.log.Info("audit", "kind", e.Kind, "who", e.Who, "comment", e.Comment, "commit", ci.Short(e.Commit), "refusal", e.Refusal, "rule", e.Rule)
 	}
 
-	was := map[string]ci.Run{}
-	for _, r := range before.Runs {
-		was[r.ID] = *r
-	}
-	for _, r := range after.Runs {
+	for old, r := range ci.Changes(before, after) {
 		log := func(message string, args ...any) {
 			t.log.Info(message, append([]any{"variant", r.Variant, "commit", ci.Short(r.SHA), "run", r.ID}, args...)...)
 		}
-		if old := was[r.ID]; r.Outcome != old.Outcome {
+		if r.Outcome != old.Outcome {
 			log("run ended", "outcome", r.Outcome, "reason", r.Reason)
 		} else if r.Phase != old.Phase && r.InJenkins() {
 			log("run "+string(r.Phase), "job", r.Job, "queueId", r.QueueID, "build", r.Number)

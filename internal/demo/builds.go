@@ -3,6 +3,7 @@ package demo
 import (
 	"context"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -21,19 +22,12 @@ const (
 )
 
 // adapt turns on what the shipped config leaves to its comments.
-func adapt(p *config.Project) {
-	p.Access.Forks, p.Branches = config.ForksApprove, []string{"master"}
-	shared := config.Map[string]{{Key: "linkage", Value: "shared"}}
-	rules := map[string]config.Artifact{
-		"edge":          {Path: sharedLibrary, MaxGrowth: config.Growth{Text: "5%", Percent: 5}},
-		"miscellaneous": {When: shared, Path: macLibrary, Exports: []string{entryPoint}},
-	}
-	for i := range p.Jobs {
-		if rule, ok := rules[p.Jobs[i].Name]; ok {
-			p.Jobs[i].Artifacts = []config.Artifact{rule}
-		}
-	}
-}
+var adapt = strings.NewReplacer(
+	"# forks: approve", "forks: approve",
+	"# branches: [master, ", "branches: [master, ",
+	"- name: edge\n", "- name: edge\n      artifacts: [{path: "+sharedLibrary+", maxGrowth: 5%}]\n",
+	"- name: miscellaneous\n", "- name: miscellaneous\n      artifacts: [{when: {linkage: shared}, path: "+macLibrary+", exports: ["+entryPoint+"]}]\n",
+)
 
 const (
 	flakyLog = `[2026-03-02T10:41:07.114Z] tests/python/gpu/test_operator_gpu.py::test_batchnorm_training FAILED [ 61%]

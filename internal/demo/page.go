@@ -10,6 +10,7 @@ import (
 	"io"
 	"log/slog"
 	"maps"
+	"net"
 	"net/http"
 	"slices"
 	"strings"
@@ -19,6 +20,7 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/renderer/html"
 
+	"ci-bot/internal/app"
 	"ci-bot/internal/config"
 	"ci-bot/internal/standin/github"
 )
@@ -34,23 +36,32 @@ var (
 	untrusted = goldmark.New(goldmark.WithExtensions(extension.Table), goldmark.WithRendererOptions(html.WithHardWraps()))
 )
 
-// Serve shows three pull requests to play with at address, until ctx is done.
-func Serve(ctx context.Context, address string, out io.Writer, log *slog.Logger) error {
-	return play(ctx, log, 3*time.Second, func(ctx context.Context, p *playground) error {
+// Serve shows three pull requests to play with at one address, and the dashboard at another, until ctx is done.
+func Serve(ctx context.Context, address, dashboardAddress string, out io.Writer, log *slog.Logger) error {
+	own, err := net.Listen("tcp", address)
+	if err != nil {
+		return err
+	}
+	defer own.Close()
+	dashboard, err := net.Listen("tcp", dashboardAddress)
+	if err != nil {
+		return err
+	}
+	defer dashboard.Close()
+	settings := app.Settings{Log: log, Web: dashboard, PublicURL: urlOf(dashboard), Demo: urlOf(own) + "/"}
+	return play(ctx, settings, 3*time.Second, func(ctx context.Context, p *playground) error {
 		pages := http.NewServeMux()
 		pages.Handle("GET /page/", http.FileServerFS(files))
 		p.github.OpenPR(ownPR)
 		p.github.OpenPR(forkPR)
 		p.openTroubled()
 		for number, path := range map[int]string{ownNumber: "/", forkNumber: "/fork/", troubledNumber: "/failures/"} {
-			page := &page{playground: p, pr: number, people: append([]string{p.github.PR(number).Author}, others...), path: path}
+			page := &page{playground: p, pr: number, people: append([]string{p.github.PR(number).Author}, others...), path: path, dashboard: settings.PublicURL}
 			page.register(pages)
 		}
-		url, err := p.host(ctx, address, http.NewCrossOriginProtection().Handler(http.MaxBytesHandler(pages, 1<<20)))
-		if err != nil {
-			return err
-		}
-		if _, err := fmt.Fprintf(out, "%s\n\nOpen %s/ and comment on the pull request. Ctrl-C stops the demo.\n", simulated, url); err != nil {
+		p.serve(ctx, own, http.NewCrossOriginProtection().Handler(http.MaxBytesHandler(pages, 1<<20)))
+		if _, err := fmt.Fprintf(out, "%s\n\nOpen %s and comment on the pull request.\nThe dashboard is at %s/\nCtrl-C stops the demo.\n",
+			simulated, settings.Demo, settings.PublicURL); err != nil {
 			return err
 		}
 		<-ctx.Done()
@@ -61,9 +72,9 @@ func Serve(ctx context.Context, address string, out io.Writer, log *slog.Logger)
 // page is a pull request as a person sees it.
 type page struct {
 	*playground
-	pr     int
-	path   string
-	people []string
+	pr              int
+	path, dashboard string
+	people          []string
 }
 
 func (p *page) register(mux *http.ServeMux) {
@@ -87,11 +98,11 @@ func (p *page) comment(w http.ResponseWriter, r *http.Request) {
 }
 
 type view struct {
-	Repository, Note, Flaky string
-	People                  []string
-	PR                      github.PR
-	Comments                []commentView
-	Statuses                []github.Status
+	Repository, Note, Flaky, Dashboard string
+	People                             []string
+	PR                                 github.PR
+	Comments                           []commentView
+	Statuses                           []github.Status
 }
 
 type commentView struct {
@@ -115,7 +126,7 @@ func (p *page) show(name string) http.HandlerFunc {
 }
 
 func (p *page) view() (view, error) {
-	v := view{Repository: p.project.Repository, Note: simulated, Flaky: flaky, People: p.people, PR: p.github.PR(p.pr)}
+	v := view{Repository: p.project.Repository, Note: simulated, Flaky: flaky, Dashboard: p.dashboard, People: p.people, PR: p.github.PR(p.pr)}
 	for _, c := range p.github.Comments(p.pr) {
 		markdown := untrusted
 		if c.Author == bot {

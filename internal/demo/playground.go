@@ -1,5 +1,6 @@
 // Package demo runs the real service between the stand-ins for GitHub and
-// Jenkins, on the shipped config with a few more of its keys set. Its builds are simulated.
+// Jenkins, on the shipped config with a few more of its keys set. Its builds and
+// its history are simulated. It asks nothing of any other host, and leaves no file behind.
 package demo
 
 import (
@@ -32,25 +33,28 @@ type playground struct {
 	group   *errgroup.Group
 }
 
-// play sets a playground up, runs scene in it, and takes it down. Builds take about buildTime.
-func play(ctx context.Context, log *slog.Logger, buildTime time.Duration, scene func(context.Context, *playground) error) (err error) {
-	projects, err := config.Parse(config.File{Name: "config/jobs.yaml", Text: shipped.Jobs})
+// play sets a playground up, runs scene in it, and takes it down. It fills in the
+// settings; with a dashboard among them, that gets a history. Builds take about buildTime.
+func play(ctx context.Context, settings app.Settings, buildTime time.Duration, scene func(context.Context, *playground) error) (err error) {
+	projects, err := config.Parse(config.File{Name: "config/jobs.yaml", Text: []byte(adapt.Replace(string(shipped.Jobs)))})
 	if err != nil {
 		return err
 	}
-	adapt(projects[0])
 	folder, err := os.MkdirTemp("", "ci-bot-demo-")
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
 
-	settings := app.Settings{
-		Projects: matrix.ExpandAll(projects), Database: filepath.Join(folder, "ci-bot.db"),
-		GitHubToken: rand.Text(), WebhookSecret: rand.Text(), JenkinsUser: bot, JenkinsToken: rand.Text(),
-		Resync: app.DefaultResync, Retention: app.DefaultRetention, Log: log,
+	settings.Projects, settings.Database = matrix.ExpandAll(projects), filepath.Join(folder, "ci-bot.db")
+	settings.GitHubToken, settings.WebhookSecret, settings.JenkinsUser, settings.JenkinsToken = rand.Text(), rand.Text(), bot, rand.Text()
+	settings.Resync, settings.Retention = app.DefaultResync, app.DefaultRetention
+	p := &playground{project: matrix.Expand(projects[0]), log: settings.Log}
+	if settings.Web != nil {
+		if err := record(ctx, settings.Database, invent(p.project, time.Now())); err != nil {
+			return err
+		}
 	}
-	p := &playground{project: matrix.Expand(projects[0]), log: log}
 	p.populate(settings)
 
 	ctx, stop := context.WithCancel(ctx)
@@ -83,10 +87,10 @@ func (p *playground) populate(s app.Settings) {
 const anyPort = "127.0.0.1:0"
 
 func (p *playground) start(ctx, outside context.Context, stopped func(), settings app.Settings) (err error) {
-	if settings.GitHubURL, err = p.host(outside, anyPort, p.github); err != nil {
+	if settings.GitHubURL, err = p.host(outside, p.github); err != nil {
 		return err
 	}
-	if settings.JenkinsURL, err = p.host(outside, anyPort, p.jenkins); err != nil {
+	if settings.JenkinsURL, err = p.host(outside, p.jenkins); err != nil {
 		return err
 	}
 	listener, err := net.Listen("tcp", anyPort)
@@ -94,7 +98,7 @@ func (p *playground) start(ctx, outside context.Context, stopped func(), setting
 		return err
 	}
 	p.github.OnDelivery(func(d github.Delivery) {
-		if err := deliver(ctx, d, "http://"+listener.Addr().String()+"/webhook"); err != nil && ctx.Err() == nil {
+		if err := deliver(ctx, d, urlOf(listener)+"/webhook"); err != nil && ctx.Err() == nil {
 			p.log.Warn("a delivery failed", "error", err)
 		}
 	})
@@ -117,12 +121,20 @@ func deliver(ctx context.Context, d github.Delivery, url string) error {
 	return response.Body.Close()
 }
 
-// host serves handler until ctx is done, and returns its URL.
-func (p *playground) host(ctx context.Context, address string, handler http.Handler) (string, error) {
-	listener, err := net.Listen("tcp", address)
+// host serves handler on a port of its own, and returns its URL.
+func (p *playground) host(ctx context.Context, handler http.Handler) (string, error) {
+	listener, err := net.Listen("tcp", anyPort)
 	if err != nil {
 		return "", err
 	}
+	p.serve(ctx, listener, handler)
+	return urlOf(listener), nil
+}
+
+func urlOf(l net.Listener) string { return "http://" + l.Addr().String() }
+
+// serve serves handler until ctx is done.
+func (p *playground) serve(ctx context.Context, listener net.Listener, handler http.Handler) {
 	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
 	context.AfterFunc(ctx, func() { _ = server.Close() }) // Serve tells how it ended
 	p.group.Go(func() error {
@@ -131,5 +143,4 @@ func (p *playground) host(ctx context.Context, address string, handler http.Hand
 		}
 		return nil
 	})
-	return "http://" + listener.Addr().String(), nil
 }

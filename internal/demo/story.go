@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"ci-bot/internal/app"
 	"ci-bot/internal/config"
 	"ci-bot/internal/report"
 	"ci-bot/internal/standin/github"
@@ -19,7 +20,7 @@ const simulated = "GitHub and Jenkins are stand-ins, and the builds are simulate
 
 // Once plays a short story on out, and fails unless it ends as it should.
 func Once(ctx context.Context, out io.Writer, log *slog.Logger) error {
-	return play(ctx, log, 200*time.Millisecond, func(ctx context.Context, p *playground) error {
+	return play(ctx, app.Settings{Log: log}, 200*time.Millisecond, func(ctx context.Context, p *playground) error {
 		ctx, cancel := context.WithTimeout(ctx, time.Minute)
 		defer cancel()
 		s := &story{playground: p, out: out}

@@ -76,7 +76,7 @@ func (v *visit) userScopes() {
 }
 
 func (v *visit) teams(ctx context.Context) {
-	teams := slices.Concat(v.project.Access.Admins.Teams, v.project.Access.Committers.Teams)
+	teams := v.project.Access.Teams()
 	slices.Sort(teams)
 	for _, team := range slices.Compact(teams) {
 		topic := "team " + team

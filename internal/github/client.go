@@ -8,9 +8,9 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -39,11 +39,11 @@ type Client struct {
 
 // Options says how to reach GitHub.
 type Options struct {
-	URL    string // the API's root, used as given
-	Token  string
-	App    *App           // in place of Token
-	Roots  *x509.CertPool // nil for the system's
-	Pauses Pauses         // nil to keep rate limits to this client
+	URL       string // the API's root, used as given
+	Token     string
+	App       *App              // in place of Token
+	Transport http.RoundTripper // nil for Go's own
+	Pauses    Pauses            // nil to keep rate limits to this client
 }
 
 // New returns a client, without asking GitHub anything.
@@ -52,9 +52,7 @@ func New(o Options) (*Client, error) {
 	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" || base.User != nil {
 		return nil, errors.New("the GitHub URL must be the API's root, such as https://github.example.org/api/v3, with no user or password")
 	}
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConnsPerHost = maxAtOnce
-	transport.TLSClientConfig = &tls.Config{RootCAs: o.Roots}
+	transport := cmp.Or(o.Transport, http.DefaultTransport)
 	if o.Pauses == nil {
 		o.Pauses = &localPauses{until: map[string]time.Time{}}
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"strconv"
 	"sync"
 	"time"
 
@@ -30,46 +29,14 @@ type limiter struct {
 	account string
 	slots   chan struct{}
 
-	mu          sync.Mutex
-	scarceUntil time.Time
-	pause       time.Duration // after the last limit that named no end
-	pauseEnds   time.Time
+	mu        sync.Mutex
+	quota     Quota         // as last told
+	pause     time.Duration // after the last limit that named no end
+	pauseEnds time.Time
 }
 
 func newLimiter(next http.RoundTripper, pauses Pauses, account string) *limiter {
 	return &limiter{next: next, pauses: pauses, account: account, slots: make(chan struct{}, maxAtOnce)}
-}
-
-// limiterOf returns nil until an App has found the repository's installation.
-func (c *Client) limiterOf(repository string) *limiter {
-	if c.installations == nil {
-		return c.limiter
-	}
-	if in := c.installations.known(repository); in != nil {
-		return in.limiter
-	}
-	return nil
-}
-
-// Account names whose rate limits the next request about a repository falls
-// under: its installation's, the App's until that is found, or "" for the token's.
-func (c *Client) Account(repository string) string {
-	if l := c.limiterOf(repository); l != nil {
-		return l.account
-	}
-	return appAccount
-}
-
-// ScarceUntil is in the future while under a tenth of the hour's quota is left
-// for a repository: it says when the quota is renewed.
-func (c *Client) ScarceUntil(repository string) time.Time {
-	l := c.limiterOf(repository)
-	if l == nil {
-		return time.Time{}
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.scarceUntil
 }
 
 func limited(until time.Time) error {
@@ -123,7 +90,7 @@ func (l *limiter) weigh(response *http.Response, body []byte) (until time.Time, 
 	now := time.Now()
 	q, metered := quotaOf(response, now)
 	retryAfter, told := headerNumber(response, "Retry-After")
-	spent := metered && q.remaining == 0
+	spent := metered && q.Remaining == 0
 
 	says := func(words string) bool { return bytes.Contains(body, []byte(words)) }
 	switch response.StatusCode {
@@ -138,15 +105,13 @@ func (l *limiter) weigh(response *http.Response, body []byte) (until time.Time, 
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if metered {
-		if l.scarceUntil = (time.Time{}); q.remaining*10 < q.limit {
-			l.scarceUntil = q.reset
-		}
+		l.quota = q
 	}
 	switch {
 	case refused && told:
 		until = now.Add(time.Duration(max(retryAfter, 1)) * time.Second)
-	case spent && !q.reset.Before(now):
-		until = q.reset.Add(time.Second) // the reset is in whole seconds
+	case spent && !q.Reset.Before(now):
+		until = q.Reset.Add(time.Second) // the reset is in whole seconds
 	case refused:
 		until = l.backOff(now)
 	}
@@ -166,28 +131,4 @@ func (l *limiter) backOff(now time.Time) time.Time {
 	}
 	l.pauseEnds = now.Add(l.pause)
 	return l.pauseEnds
-}
-
-// quota is an account's primary limit.
-type quota struct {
-	limit, remaining int64
-	reset            time.Time // on this machine's clock
-}
-
-// quotaOf reads the quota, if the answer tells it. A 401 tells that of anonymous
-// callers, which does not bind the token that comes next.
-func quotaOf(r *http.Response, now time.Time) (q quota, told bool) {
-	q.limit, _ = headerNumber(r, "X-RateLimit-Limit")
-	q.remaining, told = headerNumber(r, "X-RateLimit-Remaining")
-	reset, _ := headerNumber(r, "X-RateLimit-Reset")
-	q.reset = time.Unix(reset, 0)
-	if date, err := http.ParseTime(r.Header.Get("Date")); err == nil {
-		q.reset = now.Add(q.reset.Sub(date))
-	}
-	return q, told && r.StatusCode != http.StatusUnauthorized
-}
-
-func headerNumber(r *http.Response, header string) (int64, bool) {
-	n, err := strconv.ParseInt(r.Header.Get(header), 10, 64)
-	return n, err == nil
 }

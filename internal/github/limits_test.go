@@ -114,8 +114,8 @@ func TestARefusedTokenIsNotHeldToTheAnonymousQuota(t *testing.T) {
 		setQuota(w, 60, 0, time.Now().Add(time.Hour))
 		w.WriteHeader(http.StatusUnauthorized)
 	}, func(t *testing.T, l *limiter) {
-		if pause := pauseAfter(t, l, http.MethodGet); pause != 0 || !l.scarceUntil.IsZero() {
-			t.Error(pause, l.scarceUntil)
+		if pause := pauseAfter(t, l, http.MethodGet); pause != 0 || l.quota != (Quota{}) {
+			t.Error(pause, l.quota)
 		}
 	})
 }

@@ -15,7 +15,6 @@ package jenkins
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -40,12 +39,10 @@ type Client struct {
 }
 
 // Option changes how a client connects.
-type Option func(*http.Transport)
+type Option func(*Client)
 
-// Trusting checks Jenkins's certificate against these roots; nil means the system's.
-func Trusting(roots *x509.CertPool) Option {
-	return func(t *http.Transport) { t.TLSClientConfig = &tls.Config{RootCAs: roots} }
-}
+// Through sends the client's requests over this transport.
+func Through(transport http.RoundTripper) Option { return func(c *Client) { c.transport = transport } }
 
 // New returns a client. With an API token, Jenkins asks for no crumb.
 func New(address, user, token string, options ...Option) (*Client, error) {
@@ -56,16 +53,15 @@ func New(address, user, token string, options ...Option) (*Client, error) {
 	if base.User != nil {
 		return nil, errors.New("the Jenkins URL must hold no user or password: links to builds are made from it")
 	}
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConnsPerHost = 64
-	for _, apply := range options {
-		apply(transport)
-	}
-	return &Client{
+	c := &Client{
 		base:      strings.TrimRight(base.String(), "/"),
 		auth:      &gojenkins.BasicAuth{Username: user, Password: token},
-		transport: transport,
-	}, nil
+		transport: http.DefaultTransport,
+	}
+	for _, apply := range options {
+		apply(c)
+	}
+	return c, nil
 }
 
 // Link gives the page of a job's build or, for number 0, of the job.

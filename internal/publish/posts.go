@@ -50,7 +50,8 @@ func (p *Publisher) Posts(ctx context.Context, lease store.Lease) (again time.Ti
 		if post.ID != 0 && post.ID == thread.Posts[store.Deleted].ID {
 			post.Digest = "" // the edit will tell for sure
 		}
-		later, err := t.summary(ctx, post, w.Summary(state, thread.Peers, thread.Evidence))
+		later, err := t.summary(ctx, post, digest(w.Gist(state, thread.Peers, thread.Evidence)),
+			func() string { return w.Summary(state, thread.Peers, thread.Evidence) })
 		again, failures = earliest(earliest(again, later), w.Expiry(thread.Peers)), append(failures, err)
 	}
 	return again, errors.Join(failures...)
@@ -69,7 +70,7 @@ func (t poster) reply(ctx context.Context, c *ci.Comment, post store.Post, text 
 	if c.Role == authz.Stranger && c.Notice == nil {
 		rank = toStranger
 	}
-	post, again, err = t.create(ctx, post, text, rank)
+	post, again, err = t.create(ctx, post, text, "", rank)
 	if ci.Is(err, ci.Refused) || ci.Is(err, ci.Missing) && t.Now().Sub(c.ObeyedAt) > 24*time.Hour {
 		t.Log.Error("GitHub refuses a reply", "subject", t.lease.Name, "comment", c.ID, "error", err)
 	} else if post.ID == 0 {
@@ -78,16 +79,16 @@ func (t poster) reply(ctx context.Context, c *ci.Comment, post store.Post, text 
 	return time.Time{}, t.Store.Replied(ctx, t.lease, c.ID)
 }
 
-func (t poster) summary(ctx context.Context, post store.Post, text string) (again time.Time, err error) {
+func (t poster) summary(ctx context.Context, post store.Post, gist string, text func() string) (again time.Time, err error) {
 	post.Name = report.SummaryName
-	if post.Digest == digest(text) {
+	if post.Digest == gist {
 		return again, nil
 	}
 	if until := t.scarce(t.subject.Repository); !until.IsZero() {
 		return until, nil
 	}
 	if post.ID == 0 {
-		if post, again, err = t.create(ctx, post, text, greeting); post.ID == 0 {
+		if post, again, err = t.create(ctx, post, text(), gist, greeting); post.ID == 0 {
 			return again, err
 		}
 		if post.Digest == "" { // found again, with the text of that time
@@ -103,19 +104,19 @@ func (t poster) summary(ctx context.Context, post store.Post, text string) (agai
 	if err := t.Store.SavePost(ctx, t.lease, post); err != nil {
 		return again, err
 	}
-	switch err := t.GitHub.Edit(ctx, t.subject.Repository, post.ID, marked(post, text)); {
+	switch err := t.GitHub.Edit(ctx, t.subject.Repository, post.ID, marked(post, text())); {
 	case ci.Is(err, ci.Missing): // deleted: it comes back as a new comment
 		post.ID, post.SentAt, again = 0, time.Time{}, t.Now()
 	case err != nil:
 		return again, err
 	default:
-		post.Digest = digest(text)
+		post.Digest = gist
 	}
 	return again, t.Store.SavePost(ctx, t.lease, post)
 }
 
 // create posts a comment once. It returns the post with its ID, or else when to try again.
-func (t poster) create(ctx context.Context, post store.Post, text string, rank rank) (_ store.Post, again time.Time, err error) {
+func (t poster) create(ctx context.Context, post store.Post, text, gist string, rank rank) (_ store.Post, again time.Time, err error) {
 	if !post.SentAt.IsZero() {
 		// A look that finds nothing counts only once the request's own time is up.
 		lookedAt, lost := t.Now(), post.SentAt.Add(ci.CallTimeout+time.Second)
@@ -135,7 +136,7 @@ func (t poster) create(ctx context.Context, post store.Post, text string, rank r
 	defer cancel()
 	switch post.ID, err = t.GitHub.Comment(sending, t.subject, marked(post, text)); {
 	case err == nil:
-		post.Digest = digest(text)
+		post.Digest = gist
 	case !ci.Is(err, ci.Unknown):
 		post.SentAt = time.Time{}
 		err = errors.Join(err, t.Store.SavePost(ctx, t.lease, post))

@@ -44,14 +44,16 @@ type Publisher struct {
 	Store    Store
 	GitHub   GitHub
 	Link     func(job string, number int) string
-	Log      *slog.Logger
-	Now      func() time.Time
+	// Dashboard is its public address, or "".
+	Dashboard string
+	Log       *slog.Logger
+	Now       func() time.Time
 }
 
 // writer returns the repository's writer or, if nothing can be published for
 // now, when to try again.
 func (p *Publisher) writer(ctx context.Context, repository string) (w report.Writer, again time.Time, err error) {
-	w = report.Writer{Project: p.Projects[repository], Link: p.Link, Now: p.Now()}
+	w = report.Writer{Project: p.Projects[repository], Link: p.Link, Dashboard: p.Dashboard, Now: p.Now()}
 	if w.Project == nil {
 		return w, p.Now().Add(store.Elsewhere), nil
 	}

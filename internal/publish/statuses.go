@@ -16,6 +16,10 @@ import (
 // batch is how many statuses are written before the state is read again.
 const batch = 8
 
+// maxWrites stays clear of GitHub's 1,000 statuses of one name on one commit.
+// Whatever the last of those said would stand for good, even a green gate.
+const maxWrites = 900
+
 // Statuses is the handler of a Statuses row.
 func (p *Publisher) Statuses(ctx context.Context, lease store.Lease) (again time.Time, err error) {
 	commit := store.ParseCommit(lease.Name)
@@ -35,7 +39,13 @@ func (p *Publisher) Statuses(ctx context.Context, lease store.Lease) (again time
 	for _, name := range slices.Sorted(maps.Keys(written)) {
 		shown = append(shown, written[name].Status)
 	}
-	due := slices.DeleteFunc(w.Statuses(board.States, shown), func(s report.Status) bool {
+	wanted := w.Statuses(board.States, shown)
+	for i, s := range wanted {
+		if written[strings.ToLower(s.Name)].Writes >= maxWrites {
+			wanted[i] = report.Exhausted(s.Name)
+		}
+	}
+	due := slices.DeleteFunc(wanted, func(s report.Status) bool {
 		last := written[strings.ToLower(s.Name)]
 		return last.Status == s && !last.Unsure && (!last.Redo || p.Now().Before(last.StraysUntil))
 	})
@@ -91,7 +101,7 @@ func (p *Publisher) onRecord(ctx context.Context, lease store.Lease, board store
 
 // intent is the record of a status that is about to replace last.
 func intent(s report.Status, last store.Written, now time.Time) store.Written {
-	record := store.Written{Status: s, Unsure: true, SentAt: now}
+	record := store.Written{Status: s, Unsure: true, SentAt: now, Writes: last.Writes}
 	if last.Unsure {
 		last.StraysUntil = last.SentAt.Add(ci.CallTimeout)
 	}
@@ -136,7 +146,7 @@ func (p *Publisher) write(ctx context.Context, lease store.Lease, commit store.C
 		if failure != nil {
 			break
 		}
-		records[i].Unsure = false
+		records[i].Unsure, records[i].Writes = false, record.Writes+1
 	}
 	return errors.Join(failure, p.Store.SaveStatuses(ctx, lease, records, nil))
 }

@@ -30,7 +30,7 @@ func (w Writer) failures(s ci.State, evidence map[string]ci.Evidence, room int) 
 		if r == nil || r.Report == nil || r.Outcome != ci.Failed && r.Outcome != ci.Errored {
 			continue
 		}
-		verdict := w.verdict(s, r, evidence[r.ID])
+		verdict := w.Verdict(s, r, evidence[r.ID])
 		key := [2]string{cmp.Or(r.Report.Signature, v.Name), verdict + strings.Join(slices.Concat(r.Report.Tests, r.Report.Problems), "")}
 		if alike[key] == nil {
 			alike[key] = &failure{verdict: verdict, report: r.Report}
@@ -63,7 +63,8 @@ func (w Writer) quoting(line string) string {
 	return ": " + code(line)
 }
 
-func (w Writer) verdict(s ci.State, r *ci.Run, evidence ci.Evidence) string {
+// Verdict says, in Markdown, whose fault the failure of a run with a report seems to be.
+func (w Writer) Verdict(s ci.State, r *ci.Run, evidence ci.Evidence) string {
 	v := s.Verdict(w.Project, r, evidence)
 	var parts []string
 	say := func(holds bool, format string, args ...any) {

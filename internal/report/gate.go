@@ -20,14 +20,15 @@ func (w Writer) Expiry(states []ci.State) (first time.Time) {
 	return first
 }
 
-func (w Writer) sharedGate(states []ci.State) (worst Status) {
+// Gate is the gate of a commit that is the head of these subjects: the worst of theirs.
+func (w Writer) Gate(states []ci.State) (worst Status) {
 	for i, s := range states {
 		state, text := w.gate(s)
 		if len(states) > 1 && state != Success {
 			text = name(s.Subject) + ": " + text
 		}
 		if i == 0 || state.badness() > worst.State.badness() {
-			worst = Status{Name: config.GateStatus, State: state, Description: description(text)}
+			worst = Status{Name: config.GateStatus, State: state, Description: description(text), URL: w.page(s.Subject)}
 		}
 	}
 	return worst
@@ -58,8 +59,8 @@ func (w Writer) gate(s ci.State) (State, string) {
 	case len(g.Expired) > 0:
 		return Pending, fit("Passed over "+ci.Span(w.Project.Gate.MaxAge)+" ago: ", g.Expired, advice("run ci [failed]"))
 	case len(g.UnderWay) > 3:
-		// Naming or counting them all would cost a write for each that ends.
-		return Pending, "Waiting for " + g.UnderWay[len(g.UnderWay)-1] + " and other builds"
+		// Naming or counting those that are left would cost a write for each that ends.
+		return Pending, fmt.Sprintf("Waiting for the builds of %d required variants to pass", len(g.UnderWay)+g.Passed)
 	case !g.Open():
 		return Pending, fit("Waiting for ", g.Obstacles(), "")
 	case g.Overridden > 0:

@@ -35,6 +35,11 @@ type Status struct {
 // IsGate reports whether the status is the gate.
 func (s Status) IsGate() bool { return strings.EqualFold(s.Name, config.GateStatus) }
 
+// Exhausted is the last status of its name on a commit.
+func Exhausted(name string) Status {
+	return Status{Name: name, State: Error, Description: "GitHub takes no more changes of this status on this commit. Push a new one"}
+}
+
 // Statuses says what a commit should show, given the subjects whose head it is
 // and what it shows now. Subjects that share a head share its statuses, so each
 // status is the worst of theirs.
@@ -55,7 +60,7 @@ func (w Writer) Statuses(states []ci.State, shown []Status) []Status {
 	for _, status := range shown {
 		stale[strings.ToLower(status.Name)] = status
 	}
-	statuses := []Status{w.sharedGate(open)}
+	statuses := []Status{w.Gate(open)}
 	for _, v := range w.Project.Variants {
 		_, wasShown := stale[strings.ToLower(v.Status)]
 		delete(stale, strings.ToLower(v.Status))
@@ -92,7 +97,7 @@ func (w Writer) leftBehind(closed []ci.State, shown []Status) []Status {
 
 func (w Writer) worstRun(states []ci.State, v *matrix.Variant) (worst Status, ok bool) {
 	for _, s := range states {
-		state, text := w.standing(s, v)
+		state, text := w.Standing(s, v)
 		if state != "" && (!ok || state.badness() > worst.State.badness()) {
 			worst, ok = Status{Name: v.Status, State: state, Description: description(text), URL: w.link(s.Current(v))}, true
 		}
@@ -100,23 +105,24 @@ func (w Writer) worstRun(states []ci.State, v *matrix.Variant) (worst Status, ok
 	return worst, ok
 }
 
-// standing gives a variant's state, and one line on it. One that has not run has none.
-func (w Writer) standing(s ci.State, v *matrix.Variant) (State, string) {
-	r := s.Current(v)
+// Standing gives a variant's state, and one line on it. One that has not run has none.
+func (w Writer) Standing(s ci.State, v *matrix.Variant) (State, string) {
+	r, skipped := s.Current(v), s.Skipped(w.Project, v)
 	switch override, overridden := s.Overrides[v.Name]; {
 	case overridden:
 		return Success, "Overridden by " + override.By + ": " + override.Reason
-	case s.Skipped(w.Project, v) != "" && v.Job.Trigger != config.TriggerManual:
-		return Success, s.Skipped(w.Project, v)
+	case skipped != "" && v.Job.Trigger != config.TriggerManual:
+		return Success, skipped
 	case r == nil:
 		return "", ""
 	case s.Expired(w.Project, r, w.Now):
 		return Pending, "Passed over " + ci.Span(w.Project.Gate.MaxAge) + " ago. Comment: " + w.command("run ci ["+v.Name+"]")
 	}
-	return describe(r)
+	return Describe(r)
 }
 
-func describe(r *ci.Run) (State, string) {
+// Describe gives a run's own state, and one line on it.
+func Describe(r *ci.Run) (State, string) {
 	took := " in " + ci.Span(r.Duration)
 	switch {
 	case r.Outcome == ci.Passed:

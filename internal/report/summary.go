@@ -17,12 +17,12 @@ const maxSummary = 64_000
 // Summary is the text of a pull request's one summary comment. Before there is
 // a run, it is the greeting. peers are all the subjects at its head.
 func (w Writer) Summary(s ci.State, peers []ci.State, evidence map[string]ci.Evidence) string {
-	started := slices.ContainsFunc(w.Project.Variants, func(v *matrix.Variant) bool {
-		_, overridden := s.Overrides[v.Name]
-		return overridden || s.Current(v) != nil
-	})
+	started := w.started(s)
 	title, lines := w.headline(s, peers, started)
 	text := "### CI for " + ci.Short(s.Facts.SHA) + ": " + title + "\n\n" + strings.Join(lines, "\n") + "\n\n"
+	if page := w.page(s.Subject); page != "" {
+		text += "[Every run and command, on the dashboard](<" + page + ">)\n\n"
+	}
 	guide := "<details><summary>Commands</summary>\n\n" + w.usage() + "\n\n</details>"
 	if w.Project.Greeting != "" {
 		guide = w.ownGreeting(s)
@@ -32,8 +32,21 @@ func (w Writer) Summary(s ci.State, peers []ci.State, evidence map[string]ci.Evi
 	if !started {
 		return text + guide
 	}
-	closing := w.table(s, evidence) + w.sizes(s) + "\n" + guide
+	closing := w.pace(s) + w.table(s, evidence) + w.sizes(s) + "\n" + guide
 	return text + w.failures(s, evidence, maxSummary-len(text)-len(closing)) + closing
+}
+
+func (w Writer) started(s ci.State) bool {
+	return slices.ContainsFunc(w.Project.Variants, func(v *matrix.Variant) bool {
+		_, overridden := s.Overrides[v.Name]
+		return overridden || s.Current(v) != nil
+	})
+}
+
+// Explanation says, in Markdown, all that a pull request's gate waits for, and what would help.
+func (w Writer) Explanation(s ci.State, peers []ci.State) string {
+	_, lines := w.headline(s, peers, true)
+	return strings.Join(lines, "\n")
 }
 
 func (w Writer) headline(s ci.State, peers []ci.State, started bool) (title string, lines []string) {

@@ -47,7 +47,7 @@ func (w Writer) row(s ci.State, v *matrix.Variant, evidence map[string]ci.Eviden
 	} else if v.Job.Optional {
 		label += " (optional)"
 	}
-	state, text := w.standing(s, v)
+	state, text := w.Standing(s, v)
 	if state == "" {
 		return "| " + label + " | ⚪ Not run | | |\n", Pending
 	}

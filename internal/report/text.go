@@ -10,7 +10,6 @@ import (
 	"time"
 	"unicode"
 
-	"ci-bot/internal/ci"
 	"ci-bot/internal/matrix"
 )
 
@@ -27,6 +26,8 @@ type Writer struct {
 	Now     time.Time
 	// Link gives the page of a job's build or, for number 0, of the job.
 	Link func(job string, number int) string
+	// Dashboard is the address at which people reach it, with no slash at the end; "" for none.
+	Dashboard string
 }
 
 // SummaryName is the name in the summary's marker.
@@ -42,13 +43,6 @@ func (w Writer) command(words string) string {
 		name = w.Project.Mentions[0]
 	}
 	return "@" + name + " " + words
-}
-
-func (w Writer) link(r *ci.Run) string {
-	if r == nil || r.Job == "" {
-		return ""
-	}
-	return w.Link(r.Job, r.Number)
 }
 
 // code shows any text as a short code span, within a table too.

@@ -19,6 +19,7 @@ type Written struct {
 	// Redo says that it would undo this one, which is then to be written again.
 	StraysUntil time.Time `json:"straysUntil,omitzero"`
 	Redo        bool      `json:"redo,omitempty"`
+	Writes      int       `json:"writes,omitempty"` // of this name on this commit, that GitHub confirmed
 }
 
 // Board is a commit's statuses, with what they should follow from.
@@ -67,7 +68,7 @@ type Post struct {
 	ID   int64  `json:"id,omitempty"`
 	// SentAt is when it was last written or, with no ID, when it may have been created.
 	SentAt time.Time `json:"sentAt,omitzero"`
-	Digest string    `json:"digest,omitempty"` // of the text that GitHub is known to have
+	Digest string    `json:"digest,omitempty"` // of the gist of the text that GitHub is known to have
 }
 
 // Thread is a subject's posts, with what they should follow from.

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/gin-gonic/gin"
@@ -20,6 +22,27 @@ import (
 
 // MaxBody is the size over which GitHub sends no delivery.
 const MaxBody = 25 << 20
+
+// Result is what came of a delivery.
+type Result string
+
+// The results.
+const (
+	Stored    Result = "stored"
+	Ignored   Result = "ignored" // it means nothing to ci-bot, or is known already
+	Unsigned  Result = "unsigned"
+	Malformed Result = "malformed"
+	TooLarge  Result = "too_large"
+	Unstored  Result = "unstored"
+)
+
+var statuses = map[Result]int{
+	Stored: http.StatusAccepted, Ignored: http.StatusAccepted, Unsigned: http.StatusUnauthorized,
+	Malformed: http.StatusBadRequest, TooLarge: http.StatusRequestEntityTooLarge, Unstored: http.StatusServiceUnavailable,
+}
+
+// Results lists them all.
+var Results = slices.Collect(maps.Keys(statuses))
 
 // Store is what deliveries leave in the database.
 type Store interface {
@@ -37,6 +60,7 @@ type Receiver struct {
 	Secret   []byte
 	Store    Store
 	Login    func() string // ci-bot's own account, if known
+	Count    func(Result)
 	Log      *slog.Logger
 }
 
@@ -46,8 +70,9 @@ func (r *Receiver) Handler() http.Handler {
 	router := gin.New()
 	router.HandleMethodNotAllowed = true
 	router.POST("/webhook", func(c *gin.Context) {
-		status, message := r.receive(c)
-		if status >= http.StatusBadRequest {
+		result, message := r.receive(c)
+		status := statuses[result]
+		if r.Count(result); status >= http.StatusBadRequest {
 			r.Log.Warn("delivery refused", "status", status, "why", message)
 		}
 		c.String(status, "%s\n", message)
@@ -63,36 +88,36 @@ func (r *Receiver) Handler() http.Handler {
 	return router
 }
 
-func (r *Receiver) receive(c *gin.Context) (status int, message string) {
+func (r *Receiver) receive(c *gin.Context) (_ Result, message string) {
 	const tooLarge = "the delivery is over the limit of 25 MB"
 	if c.Request.ContentLength > MaxBody {
-		return http.StatusRequestEntityTooLarge, tooLarge
+		return TooLarge, tooLarge
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(c.Writer, c.Request.Body, MaxBody))
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return http.StatusRequestEntityTooLarge, tooLarge
+		return TooLarge, tooLarge
 	} else if err != nil {
-		return http.StatusBadRequest, "the delivery was cut short"
+		return Malformed, "the delivery was cut short"
 	}
 	if !github.Signed(c.Request.Header, body, r.Secret) {
-		return http.StatusUnauthorized, "X-Hub-Signature-256 is missing or wrong; the webhook's secret must be ci-bot's"
+		return Unsigned, "X-Hub-Signature-256 is missing or wrong; the webhook's secret must be ci-bot's"
 	}
 	event, err := github.ParseDelivery(c.Request.Header, body)
 	if repository := event.Subject.Repository; repository != "" && r.Projects[repository] == nil {
-		return http.StatusAccepted, "the config has no Project for this repository"
+		return Ignored, "the config has no Project for this repository"
 	} else if err != nil {
-		return http.StatusBadRequest, "malformed delivery: " + err.Error()
+		return Malformed, "malformed delivery: " + err.Error()
 	}
 	// GitHub may hang up, and does not try again; what it sent is stored all the same.
 	stored, err := r.store(context.WithoutCancel(c.Request.Context()), event)
 	switch {
 	case err != nil:
 		r.Log.Error("cannot store a delivery", "error", err)
-		return http.StatusServiceUnavailable, "the database cannot store the delivery"
+		return Unstored, "the database cannot store the delivery"
 	case stored:
-		return http.StatusAccepted, "stored"
+		return Stored, "stored"
 	}
-	return http.StatusAccepted, "nothing to do"
+	return Ignored, "nothing to do"
 }
 
 func (r *Receiver) store(ctx context.Context, event github.Event) (stored bool, err error) {

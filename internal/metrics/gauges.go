@@ -1,0 +1,69 @@
+package metrics
+
+import (
+	"context"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"ci-bot/internal/ci"
+	"ci-bot/internal/github"
+	"ci-bot/internal/store"
+)
+
+// Sources is what is asked at each scrape.
+type Sources struct {
+	Backlog func(context.Context) (store.Backlog, error)
+	Quotas  func() map[string]github.Quota // by account
+}
+
+// Watch adds the gauges that are read from the sources.
+func (m *Metrics) Watch(s Sources) { m.registry.MustRegister(gauges(s)) }
+
+type gauges Sources
+
+func gauge(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc(name, help, labels, nil)
+}
+
+var (
+	databaseUp = gauge("ci_bot_database_up", "0 if the database did not answer for this scrape.")
+	runs       = gauge("ci_bot_runs", "Runs under way, by state.", "state")
+	overdue    = gauge("ci_bot_oldest_waiting_work_seconds", "How long the oldest work that is due has had no worker.", "kind")
+	failing    = gauge("ci_bot_failing_work", "Pieces of work whose last try failed.", "kind")
+	unanswered = gauge("ci_bot_oldest_unanswered_command_seconds", "The age of the oldest command that has had no reply.")
+	remaining  = gauge("ci_bot_github_quota_remaining", "Requests left in this hour, as GitHub last told this replica.", "account")
+	limit      = gauge("ci_bot_github_quota_limit", "Requests that GitHub allows in an hour.", "account")
+)
+
+func (gauges) Describe(to chan<- *prometheus.Desc) {
+	for _, d := range []*prometheus.Desc{databaseUp, runs, overdue, failing, unanswered, remaining, limit} {
+		to <- d
+	}
+}
+
+func (g gauges) Collect(to chan<- prometheus.Metric) {
+	set := func(d *prometheus.Desc, value float64, labels ...string) {
+		to <- prometheus.MustNewConstMetric(d, prometheus.GaugeValue, value, labels...)
+	}
+	for account, q := range g.Quotas() {
+		set(remaining, float64(q.Remaining), account)
+		set(limit, float64(q.Limit), account)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second) // well within a scrape's own limit
+	defer cancel()
+	backlog, err := g.Backlog(ctx)
+	if err != nil {
+		set(databaseUp, 0)
+		return
+	}
+	set(databaseUp, 1)
+	set(unanswered, backlog.Unanswered.Seconds())
+	for _, activity := range ci.Activities {
+		set(runs, float64(backlog.Runs[activity]), string(activity))
+	}
+	for _, kind := range store.Kinds {
+		set(overdue, backlog.Overdue[kind].Seconds(), string(kind))
+		set(failing, float64(backlog.Failing[kind]), string(kind))
+	}
+}

@@ -1,0 +1,61 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"ci-bot/internal/ci"
+)
+
+// steps is into how many parts the progress of many builds is cut. An edit for
+// each start and each pass would use GitHub's quota up; the statuses have those.
+const steps = 4
+
+// round lists the runs that were under way when the last of them was asked for,
+// if they are too many to follow one by one, and some have yet to end.
+func (w Writer) round(s ci.State) (runs []*ci.Run) {
+	var asked time.Time
+	for _, v := range w.Project.Variants {
+		if r := s.Current(v); r != nil {
+			if runs = append(runs, r); r.AskedAt.After(asked) {
+				asked = r.AskedAt
+			}
+		}
+	}
+	runs = slices.DeleteFunc(runs, func(r *ci.Run) bool { return r.Outcome != "" && r.EndedAt.Before(asked) })
+	if len(runs) <= steps || !slices.ContainsFunc(runs, func(r *ci.Run) bool { return r.Outcome == "" }) {
+		return nil
+	}
+	return runs
+}
+
+func (w Writer) pace(s ci.State) string {
+	if w.round(s) == nil {
+		return ""
+	}
+	return "This comment follows each failure at once, and passes in batches. The commit statuses are always current.\n\n"
+}
+
+// Gist changes whenever the summary is worth an edit: with all that is in it, but
+// for the ordinary progress of many builds, of which it has only a few steps.
+func (w Writer) Gist(s ci.State, peers []ci.State, evidence map[string]ci.Evidence) string {
+	round := w.round(s)
+	if round == nil {
+		return w.Summary(s, peers, evidence)
+	}
+	blurred, begun, passed := s, false, 0
+	blurred.Runs = slices.Clone(s.Runs)
+	for _, r := range round {
+		begun = begun || r.Number != 0
+		if r.Outcome == ci.Passed {
+			passed++
+		} else if r.Outcome != "" || r.Hold.Failed || r.Hold.Approval || r.Reason != "" && r.Next.Failures > 0 {
+			continue
+		}
+		blurred.Runs[slices.Index(s.Runs, r)] = &ci.Run{Variant: r.Variant, Definition: r.Definition, SHA: r.SHA, Base: r.Base, Phase: ci.Queued}
+	}
+	// Passes can open the gate, and bear on their siblings' verdicts.
+	return fmt.Sprint(w.Summary(blurred, peers, evidence), w.failures(s, evidence, maxSummary),
+		w.Gate(ci.Gatekeepers(peers)).State, begun, passed*steps/len(round))
+}

@@ -1,0 +1,103 @@
+package view
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"ci-bot/internal/ci"
+	"ci-bot/internal/report"
+)
+
+// Standing answers a committer's question: can it merge?
+type Standing string
+
+// The standings.
+const (
+	Ready    Standing = "ready"
+	Failing  Standing = "failing"
+	UnderWay Standing = "underWay" // it waits for builds or checks alone
+	Blocked  Standing = "blocked"  // it waits for a person
+	Merged   Standing = "merged"
+	Closed   Standing = "closed"
+)
+
+// OpenStandings lists those of an open pull request, in the order of the grid.
+var OpenStandings = []Standing{Ready, UnderWay, Failing, Blocked}
+
+// Pull is a pull request as it stands.
+type Pull struct {
+	Number   int      `json:"number"`
+	Title    string   `json:"title"`
+	Author   string   `json:"author"`
+	URL      string   `json:"url,omitempty"`
+	Base     string   `json:"base"`
+	Commit   string   `json:"commit"`
+	Draft    bool     `json:"draft"`
+	Conflict bool     `json:"conflict"`
+	Standing Standing `json:"standing"`
+	Gate     Gate     `json:"gate"`
+	MergeFor string   `json:"mergeRequestedBy,omitempty"`
+	Variants []Cell   `json:"variants"`
+
+	// Until is when it will read differently though nothing happens, or zero.
+	Until time.Time `json:"-"`
+}
+
+// Gate is the gate's status, and all that it waits for.
+type Gate struct {
+	State       report.State `json:"state"`
+	Description string       `json:"description"`
+	WaitsFor    []string     `json:"waitsFor,omitempty"` // variants and other systems' checks
+	HeldBy      []string     `json:"heldBy,omitempty"`
+}
+
+// Pull shows a pull request. peers are all the subjects at its head, or none if it is alone there.
+func (v Viewer) Pull(s ci.State, peers []ci.State) Pull {
+	keepers := ci.Gatekeepers(peers)
+	if len(keepers) == 0 || !s.Facts.Open() {
+		keepers = []ci.State{s}
+	}
+	f, g, status := s.Facts, s.Gate(v.Project, v.Now), v.Gate(keepers)
+	p := Pull{Number: s.Subject.Number, Title: f.Title, Author: f.Author, URL: f.Page, Base: f.Base, Commit: f.SHA, Draft: f.Draft, Conflict: f.Conflict,
+		Gate: Gate{status.State, status.Description, g.Obstacles(), ci.Holders(g.Holds)}, MergeFor: s.Merge.By, Until: v.Expiry(keepers)}
+	switch {
+	case f.Merged:
+		p.Standing = Merged
+	case f.Closed:
+		p.Standing = Closed
+	case status.State == report.Failure:
+		p.Standing = Failing
+	case status.State == report.Success && !f.Draft && !f.Conflict:
+		p.Standing = Ready
+	case len(g.UnderWay)+len(g.AwaitedChecks) > 0 && len(g.NotRun)+len(g.Expired)+len(g.Holds) == 0 && !s.AwaitsApproval(v.Project):
+		p.Standing = UnderWay
+	default:
+		p.Standing = Blocked
+	}
+	p.Variants = make([]Cell, len(v.Project.Variants))
+	for i, variant := range v.Project.Variants {
+		p.Variants[i] = v.cell(s, variant)
+	}
+	return p
+}
+
+// Filter picks pull requests. What is empty lets all through.
+type Filter struct {
+	Text     string // words, each in the title or the author, or the number
+	Standing Standing
+	Base     string
+	Failing  string // a variant
+}
+
+// Keeps reports whether a pull request gets through.
+func (f Filter) Keeps(p *Pull) bool {
+	for word := range strings.FieldsSeq(strings.ToLower(f.Text)) {
+		if strings.TrimPrefix(word, "#") != strconv.Itoa(p.Number) && !strings.Contains(strings.ToLower(p.Title+" @"+p.Author), word) {
+			return false
+		}
+	}
+	failed := func(c Cell) bool { return c.Variant == f.Failing && (c.State == Failed || c.State == Errored) }
+	return (f.Standing == "" || f.Standing == p.Standing) && (f.Base == "" || f.Base == p.Base) && (f.Failing == "" || slices.ContainsFunc(p.Variants, failed))
+}

@@ -1,0 +1,140 @@
+package web
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"ci-bot/internal/ci"
+	"ci-bot/internal/github"
+	"ci-bot/internal/store"
+	"ci-bot/internal/view"
+)
+
+// What follows is read for a page and for the API alike.
+
+func (q *request) projects(by paging) (list[view.Project], error) {
+	open, err := q.Store.OpenPRs(q.ctx)
+	if err != nil {
+		return list[view.Project]{}, err
+	}
+	names := slices.Sorted(maps.Keys(q.config.Projects))
+	return paged(q, by, func(p store.Page) ([]view.Project, int, error) {
+		return each(store.Cut(names, p), func(name string) view.Project { return q.viewer(q.config.Projects[name]).Describe(open[name]) }), len(names), nil
+	})
+}
+
+func (q *request) filtered(pulls []*view.Pull, f view.Filter) (list[*view.Pull], error) {
+	return pageOf(q, byPage, slices.DeleteFunc(slices.Clone(pulls), func(p *view.Pull) bool { return !f.Keeps(p) }))
+}
+
+// bases lists the branches that open pull requests go into, and those that the
+// config builds by name; the one with the most pull requests first.
+func (q *request) bases(pulls []*view.Pull) []string {
+	count := map[string]int{}
+	for _, name := range q.Project.Branches {
+		if !strings.ContainsAny(name, `*?[{\`) {
+			count[name] = 0
+		}
+	}
+	for _, p := range pulls {
+		count[p.Base]++
+	}
+	return slices.SortedFunc(maps.Keys(count), func(a, b string) int { return cmp.Or(count[b]-count[a], cmp.Compare(a, b)) })
+}
+
+// branches weighs those of the bases that are built.
+func (q *request) branches(bases []string, by paging) (list[view.Branch], error) {
+	built := slices.DeleteFunc(slices.Clone(bases), func(name string) bool { return !q.Project.Builds(name) })
+	return paged(q, by, func(p store.Page) (branches []view.Branch, total int, err error) {
+		for _, name := range store.Cut(built, p) {
+			latest, err := q.Store.LatestResults(q.ctx, q.repository, name)
+			if err != nil {
+				return nil, 0, err
+			}
+			branches = append(branches, q.Branch(name, latest))
+		}
+		return branches, len(built), nil
+	})
+}
+
+func (q *request) commits(s ci.State) (list[view.Commit], error) {
+	return paged(q, paging{"page", 5}, func(p store.Page) ([]view.Commit, int, error) {
+		h, err := q.Store.History(q.ctx, s.Subject, p)
+		return each(h.Heads, func(runs []*ci.Run) view.Commit { return q.Commit(s, runs, h.Evidence) }), h.Total, err
+	})
+}
+
+func (q *request) comments(s ci.State, by paging) (list[view.Comment], error) {
+	return paged(q, by, func(p store.Page) ([]view.Comment, int, error) {
+		comments, total, err := q.Store.Comments(q.ctx, s.Subject, p)
+		return each(comments, func(c *ci.Comment) view.Comment { return q.Comment(s, c) }), total, err
+	})
+}
+
+// usage is the project's figures, and a page of its variants'.
+type usage struct {
+	All view.Usage `json:"project"`
+	list[view.Usage]
+}
+
+func (q *request) usage(period view.Period) (u usage, err error) {
+	tallies, err := q.Store.Tallies(q.ctx, q.repository, period.From)
+	if err != nil {
+		return u, err
+	}
+	all, variants := q.Usage(period, tallies)
+	u.All = all
+	u.list, err = pageOf(q, byPage, variants)
+	return u, err
+}
+
+func (q *request) flakes(period view.Period, by paging) (list[view.Flake], error) {
+	return paged(q, by, func(p store.Page) ([]view.Flake, int, error) {
+		flakes, err := q.Store.Flakes(q.ctx, q.repository, period.From)
+		return each(store.Cut(flakes, p), q.Flake), len(flakes), err
+	})
+}
+
+func (q *request) exceptions(by paging) (list[view.Exception], error) {
+	return paged(q, by, func(p store.Page) ([]view.Exception, int, error) {
+		notables, total, err := q.Store.Notables(q.ctx, q.repository, p)
+		return each(notables, func(n *store.Notable) view.Exception { return view.ExceptionOf(n.Subject, n.Entry) }), total, err
+	})
+}
+
+// loaded is a project's config as this replica has it.
+type loaded struct {
+	File     string    `json:"file"`
+	Text     string    `json:"text"`
+	LoadedAt time.Time `json:"loadedAt"`
+	Faults   string    `json:"reloadError,omitempty"`
+	FaultyAt time.Time `json:"reloadErrorAt,omitzero"`
+}
+
+func (q *request) loaded() (loaded, error) {
+	source := q.Project.Source()
+	return loaded{source.File, source.Text, q.config.LoadedAt, q.config.Faults, q.config.FaultyAt}, nil
+}
+
+// quota is what is left of the GitHub quota that a project draws on.
+type quota struct {
+	Account     string    `json:"account"`
+	Known       bool      `json:"known"`
+	Limit       int64     `json:"limit"`
+	Remaining   int64     `json:"remaining"`
+	RenewedAt   time.Time `json:"renewedAt,omitzero"`
+	PausedUntil time.Time `json:"pausedUntil,omitzero"`
+}
+
+func (q *request) quota() (quota, error) {
+	account, told := q.GitHub.Account(q.repository), q.GitHub.Quota(q.repository)
+	left := quota{Account: github.AccountName(account), Known: told.Limit > 0, Limit: told.Limit, Remaining: told.Remaining, RenewedAt: told.Reset.UTC().Truncate(time.Second)}
+	until, err := q.Store.PausedUntil(q.ctx, account)
+	if until.After(q.Now) {
+		left.PausedUntil = until.UTC()
+	}
+	return left, err
+}
