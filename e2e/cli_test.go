@@ -145,10 +145,17 @@ func TestDemoPage(t *testing.T) {
 		return body
 	}
 	shows("ci-bot/gate")
+	dashboard := p.awaitLog(t, `dashboard is at (\S+)\n`)
+	shows(`href="` + dashboard + `"`)
+	await(t, "a history", func() bool {
+		_, body := get(t, dashboard+"projects/apache/mxnet/admin")
+		return strings.Contains(body, "test_lstm_dropout") && strings.Contains(body, "Merged around")
+	})
 	body := submit("comment", url.Values{"as": {"stranger"}, "body": {"@bot cancel <script>alert(1)</script>"}})
 	equal(t, "a comment's markup reaches the page", strings.Contains(body, "<script>alert"), false)
 	shows("may not use")
 	_, pushed, _ := strings.Cut(submit("push", nil), "wants to merge <code>")
 	shows("CI for " + pushed[:7])
 	equal(t, "exit code", p.end(syscall.SIGINT), 0)
+	equal(t, "it warns", strings.Contains(p.log.String(), "level="), false)
 }

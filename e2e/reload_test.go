@@ -13,7 +13,7 @@ import (
 
 func (w *world) awaitMetric(line string) {
 	w.t.Helper()
-	address := "http://" + w.bot.Load().awaitLog(w.t, `webListen=(\S+)\n`) + "/metrics"
+	address := w.dashboard() + "/metrics"
 	await(w.t, line, func() bool { _, body := get(w.t, address); return strings.Contains(body, line+"\n") })
 }
 
@@ -39,6 +39,7 @@ func TestOpenPRsFollowAnEdit(t *testing.T) {
 	w.awaitMetric("ci_bot_config_last_reload_successful 0")
 	w.bot.Load().awaitLog(t, `last good one.*jobs.yaml:5:3: unknown key`)
 	contains(t, pr.say("friend", "@bot help"), "`gpu`")
+	contains(t, w.page("/projects/"+repository+"/admin"), "jobs.yaml:5:3: unknown key", "name: gpu")
 
 	w.edit(2, oneJob)
 	w.awaitAborted(1)
@@ -47,6 +48,7 @@ func TestOpenPRsFollowAnEdit(t *testing.T) {
 	pr.awaitStatus(gate, "success", "")
 	contains(t, pr.say("friend", "@bot run ci"), "may not")
 	w.awaitMetric("ci_bot_config_last_reload_successful 1")
+	equal(t, "the faults are still shown", strings.Contains(w.page("/projects/"+repository+"/admin"), "unknown key"), false)
 
 	testenv.OK(t, w.bot.Load().cmd.Process.Signal(syscall.SIGHUP))
 	w.awaitMetric(`ci_bot_config_reloads_total{result="success"} 3`)

@@ -76,6 +76,9 @@ func play(ctx context.Context, settings app.Settings, buildTime time.Duration, s
 func (p *playground) populate(s app.Settings) {
 	p.github = github.New(github.Options{Repository: p.project.Repository, Token: s.GitHubToken, Login: bot, Secret: s.WebhookSecret})
 	p.github.SetPermission(committer, "write")
+	for _, team := range p.project.Access.Teams() {
+		p.github.SetMembership(team, admin, "active")
+	}
 	p.jenkins = jenkins.New(jenkins.Options{User: s.JenkinsUser, Token: s.JenkinsToken})
 	for _, v := range p.project.Variants {
 		p.jenkins.SetJob(v.Path(matrix.Unfilled), jenkins.Job{

@@ -11,6 +11,9 @@ import (
 	"ci-bot/internal/matrix"
 )
 
+// BrokeRule stands for a run's description where the broken rules are listed beside it.
+const BrokeRule = "Broke an artifact rule"
+
 // maxTable leaves room for the failures.
 const maxTable = 25_000
 
@@ -53,7 +56,7 @@ func (w Writer) row(s ci.State, v *matrix.Variant, evidence map[string]ci.Eviden
 	}
 	r := cmp.Or(s.Current(v), &ci.Run{})
 	if state == Failure && r.BrokeRule() {
-		text = "Broke an artifact rule" // which the list of failures names
+		text = BrokeRule
 	}
 	duration, build := "", ""
 	if !r.EndedAt.IsZero() && r.Number != 0 {

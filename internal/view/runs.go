@@ -51,7 +51,8 @@ type Failure struct {
 	Excerpt     []string `json:"excerpt,omitempty"`
 }
 
-// Commit shows the runs on one of a subject's heads, in the order of the config.
+// Commit shows the runs on one of a subject's heads: the variants that have not
+// passed first, and otherwise in the order of the config.
 func (v Viewer) Commit(s ci.State, runs []*ci.Run, evidence map[string]ci.Evidence) Commit {
 	first := runs[0]
 	c := Commit{Commit: first.SHA, Base: first.Base, Head: first.SHA == s.Facts.SHA && first.Base == s.Facts.Base, AskedAt: first.AskedAt}
@@ -74,6 +75,11 @@ func (v Viewer) Commit(s ci.State, runs []*ci.Run, evidence map[string]ci.Eviden
 	for i, variant := range v.Project.Variants {
 		place[variant.Name] = i - len(v.Project.Variants) // one that has left the config comes last
 	}
+	for _, r := range then.Runs {
+		if r.Outcome == ci.Failed || r.Outcome == ci.Errored {
+			place[r.Variant] -= len(v.Project.Variants) + 1
+		}
+	}
 	slices.SortStableFunc(c.Runs, func(a, b Run) int {
 		return cmp.Or(cmp.Compare(place[a.Variant], place[b.Variant]), cmp.Compare(a.Variant, b.Variant))
 	})
@@ -85,6 +91,9 @@ func (v Viewer) run(then ci.State, r *ci.Run, evidence ci.Evidence) Run {
 		Wait: Seconds(r.Wait().Seconds()), Duration: Seconds(r.Duration.Seconds()), Build: r.Number, Flaky: evidence.Reversed}
 	if _, run.Description = report.Describe(r); r.Number != 0 {
 		run.BuildURL = v.Link(r.Job, r.Number)
+	}
+	if r.BrokeRule() {
+		run.Description = report.BrokeRule
 	}
 	if r.Report == nil {
 		return run

@@ -40,7 +40,8 @@ func (m measure) Of(f view.Figures) string {
 }
 
 // plot is a line through a measure's days, which passes over those that have no value.
-type plot struct{ Path, Top, Label string }
+// Today is not over, and gets a dot of its own.
+type plot struct{ Path, Today, Top, Label string }
 
 // Plot draws a usage that has a value on some day.
 func (m measure) Plot(u view.Usage) plot {
@@ -51,17 +52,21 @@ func (m measure) Plot(u view.Usage) plot {
 		}
 	}
 	top := m.top(greatest)
-	var path []byte
+	var path, today []byte
 	for i, day := range u.Days {
 		if value := m.pick(day.Figures); value != nil {
 			x, y := box*(float64(i)+0.5)/float64(len(u.Days)), box-box*(*value)/max(top, 1e-9)
+			if i == len(u.Days)-1 {
+				today = point(append(point([]byte{'M'}, x, y), 'L'), x, y)
+				continue
+			}
 			if path == nil {
 				path = point(append(path, 'M'), x, y) // twice over, so that a single day shows as a dot
 			}
 			path = point(append(path, 'L'), x, y)
 		}
 	}
-	return plot{string(path), m.write(top),
+	return plot{string(path), string(today), m.write(top),
 		fmt.Sprintf("%s by day: from %s to %s, and lately %s", m.Name, m.write(least), m.write(greatest), m.write(last))}
 }
 

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"time"
 
 	"ci-bot/internal/ci"
 	"ci-bot/internal/matrix"
@@ -59,7 +58,7 @@ func (q *request) openPulls() ([]*view.Pull, error) {
 			continue
 		}
 		pull := cached[*revision]
-		if pull == nil || !pull.Until.IsZero() && !time.Now().Before(pull.Until) {
+		if pull == nil || !pull.Until.IsZero() && !q.Now.Before(pull.Until) {
 			state, err := q.Store.State(q.ctx, revision.Subject)
 			if err != nil {
 				return nil, err
