@@ -43,5 +43,6 @@ func root() *cobra.Command {
 	cmd.SetOut(os.Stdout)
 	cmd.AddCommand(serveCommand(), demoCommand(), validateCommand(), planCommand(), schemaCommand(),
 		importCommand(), doctorCommand(), explainCommand(), inspectCommand(), auditCommand())
+	cmd.AddCommand(versionCommand(cmd))
 	return cmd
 }
