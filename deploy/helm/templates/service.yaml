@@ -1,0 +1,14 @@
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "ci-bot.metadata" . | nindent 2 }}
+spec:
+  selector:
+    {{- include "ci-bot.selector" . | nindent 4 }}
+  ports:
+    - name: webhook
+      port: 8080
+      targetPort: webhook
+    - name: web
+      port: 8081
+      targetPort: web
