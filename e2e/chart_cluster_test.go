@@ -155,6 +155,8 @@ func (s *site) uninstall() {
 // kinds names what the namespace holds, but for Secrets.
 func (s *site) kinds() string {
 	s.t.Helper()
+	// With no controller to clear its finalizer, a deleted claim is still listed.
+	equal(s.t, "when the claim was deleted", s.field("pvc", ".metadata.deletionTimestamp"), "")
 	return s.kubectl("get", "configmap,deployment,ingress,networkpolicy,pdb,pvc,service", "--output", "jsonpath={.items[*].kind}")
 }
 
