@@ -158,8 +158,8 @@ func anAppBehindPrivateCAs(t *testing.T, c *cluster) {
 
 func theOptionalParts(t *testing.T, c *cluster) {
 	s := c.site(t, "bot", newWorld(t, oneJob))
-	s.kubectl("apply", "--filename", "testdata/chart/servicemonitors.yaml")
-	await(t, "the kind ServiceMonitor", func() bool { return c.command("kubectl", "get", "servicemonitors").Run() == nil })
+	s.kubectl("apply", "--filename", "testdata/chart/operator.yaml")
+	await(t, "the operator's kinds", func() bool { return c.command("kubectl", "get", "servicemonitors,prometheusrules").Run() == nil })
 	s.values = append(s.values, "--values", "testdata/chart/options.yaml")
 	s.helm("install")
 	equal(t, "objects", s.kinds(), "ConfigMap Deployment Ingress NetworkPolicy Service")
@@ -167,6 +167,7 @@ func theOptionalParts(t *testing.T, c *cluster) {
 		`[{"backend":{"service":{"name":"bot-ci-bot","port":{"name":"webhook"}}},"path":"/webhook","pathType":"Exact"}]`)
 	equal(t, "the scrape", s.field("servicemonitor", ".spec.endpoints"), `[{"path":"/metrics","port":"web"}]`)
 	equal(t, "the ServiceMonitor's label", s.field("servicemonitor", ".metadata.labels.release"), "prometheus")
+	contains(t, s.field("prometheusrule", ".spec.groups[0].rules"), `"alert":"CiBotDown"`, "{{ $labels.service }}")
 	contains(t, s.field("deployment", ".spec.template"), `"image":"registry.example.org/ci-bot:1.2.3"`, `"claimName":"mine"`,
 		`{"name":"CI_BOT_PUBLIC_URL","value":"https://dashboard.example.org/$$(x)"}`, `{"name":"CI_BOT_RETENTION","value":"30d"}`,
 		`"imagePullSecrets":[{"name":"pull"}]`, `"nodeSelector":{"pool":"ci"}`, `"tolerations":[{"key":"ci"`, `"team":"ci"`)

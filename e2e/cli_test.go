@@ -112,6 +112,7 @@ func TestServeSettings(t *testing.T) {
 	refused("the dashboard's root", nil, "--public-url", "ci.example.org")
 	refused("the dashboard's root", nil, "--public-url", "https://a:hunter2@ci.example.org")
 	refused("no user or password", nil, "--jenkins-url", "http://a:hunter2@127.0.0.1")
+	refused("postgres:// URL", nil, "--database", "host=127.0.0.1 password=hunter2 sslrootcert=/no/where")
 	refused("cannot be read", nil, "--database", "postgres://a:hunter2@127.0.0.1:port/x")
 
 	p := launch(t, append(w.environment(), "CI_BOT_WEBHOOK_SECRET=", "CI_BOT_WEBHOOK_SECRET_FILE="+writeFile(t, "secret", "\ufeff"+secret+"\r\n"),

@@ -172,7 +172,7 @@ func TestTheDashboardAndTheAPITellWhatHappened(t *testing.T) {
 			equal(t, "markup reaches "+path, strings.Contains(page, "<img src=x") || strings.Contains(page, `href="javascript`), false)
 		}
 		for _, line := range []string{`ci_bot_commands_total{outcome="forbidden",verb="cancel"} 1`, `ci_bot_commands_total{outcome="obeyed",verb="run"} 1`,
-			`ci_bot_comment_to_build_seconds_count 1`, `ci_bot_runs{state="building"} 1`, `ci_bot_runs_ended_total{outcome="failed"} 3`,
+			`ci_bot_comment_to_build_seconds_count 1`, `ci_bot_runs{state="building"} 2`, `ci_bot_runs_ended_total{outcome="failed"} 3`,
 			`ci_bot_github_quota_limit{account="token"} 5000`, `ci_bot_oldest_unanswered_command_seconds 0`} {
 			w.awaitMetric(line)
 		}

@@ -75,6 +75,11 @@ serviceMonitor:
   # The labels that your Prometheus selects by.
   labels: {}
 
+# The rules of alerts.yaml. Needs the Prometheus Operator.
+prometheusRule:
+  enabled: false
+  labels: {}
+
 resources:
   requests:
     cpu: 100m

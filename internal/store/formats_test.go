@@ -1,10 +1,15 @@
 package store
 
 import (
+	"database/sql"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
+
+	"github.com/pressly/goose/v3"
 
 	"ci-bot/internal/ci"
 	"ci-bot/internal/testenv"
@@ -17,17 +22,51 @@ func TestEachReleasedFormatOpensWhole(t *testing.T) {
 		t.Fatal("no databases")
 	}
 	for _, path := range paths {
-		copied := filepath.Join(t.TempDir(), "ci-bot.db")
-		testenv.OK(t, os.WriteFile(copied, testenv.Must(os.ReadFile(path))(t), 0o600))
-		s := open(t, copied)
-		keepsAll[Cursor](t, s, "repositories")
-		keepsAll[ci.State](t, s, "subjects")
-		keepsAll[ci.Run](t, s, "runs")
-		keepsAll[ci.Comment](t, s, "comments")
-		keepsAll[Written](t, s, "statuses")
-		keepsAll[ci.Report](t, s, "reports")
-		keepsAll[Post](t, s, "posts")
-		keepsAll[ci.Entry](t, s, "audit")
+		testenv.Databases(t, func(t *testing.T, database string) {
+			restore(t, path, database)
+			s := open(t, database)
+			keepsAll[Cursor](t, s, "repositories")
+			keepsAll[ci.State](t, s, "subjects")
+			keepsAll[ci.Run](t, s, "runs")
+			keepsAll[ci.Comment](t, s, "comments")
+			keepsAll[Written](t, s, "statuses")
+			keepsAll[ci.Report](t, s, "reports")
+			keepsAll[Post](t, s, "posts")
+			keepsAll[ci.Entry](t, s, "audit")
+
+			sum := tallied(t, s, "apache/mxnet")
+			same(t, [2]int64{2, 1}, [2]int64{sum.Passed, sum.Failed})
+			same(t, 3, testenv.Must(s.Backlog(t.Context()))(t).Runs[ci.InBuild])
+			notables, _, err := s.Notables(t.Context(), "apache/mxnet", Page{Size: 9})
+			if err != nil || len(notables) != 1 || notables[0].Reason != "known flake" {
+				t.Error(notables, err)
+			}
+		})
+	}
+}
+
+// restore makes a database as a release left it. PostgreSQL gets that release's schema, and the file's rows.
+func restore(t *testing.T, fixture, database string) {
+	file := database
+	if strings.Contains(database, "://") {
+		file = filepath.Join(t.TempDir(), "ci-bot.db")
+	}
+	testenv.OK(t, os.WriteFile(file, testenv.Must(os.ReadFile(fixture))(t), 0o600))
+	if file == database {
+		return
+	}
+	from, to := testenv.Must(sql.Open("sqlite", file))(t), testenv.Must(sql.Open("pgx", database))(t)
+	defer func() { testenv.OK(t, errors.Join(from.Close(), to.Close())) }()
+	var version int64
+	var tables string
+	testenv.OK(t, from.QueryRow(`SELECT max(version_id), (SELECT group_concat(name) FROM sqlite_schema WHERE type = 'table'
+		AND name NOT IN ('goose_db_version', 'sqlite_sequence')) FROM goose_db_version`).Scan(&version, &tables))
+	testenv.Must(testenv.Must(goose.NewProvider(goose.DialectPostgres, to, os.DirFS("migrations")))(t).UpTo(t.Context(), version))(t)
+	for table := range strings.SplitSeq(tables, ",") {
+		var columns, rows string
+		testenv.OK(t, from.QueryRow(`SELECT group_concat(quote(name) || ', ' || name) FROM pragma_table_info(?)`, table).Scan(&columns))
+		testenv.OK(t, from.QueryRow(`SELECT json_group_array(json_object(`+columns+`)) FROM `+table).Scan(&rows))
+		testenv.Must(to.Exec(`INSERT INTO `+table+` SELECT * FROM json_populate_recordset(NULL::`+table+`, $1)`, rows))(t)
 	}
 }
 

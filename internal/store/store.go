@@ -11,6 +11,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"regexp"
 	"strings"
 	"time"
 )
@@ -55,6 +56,9 @@ func Open(ctx context.Context, database string) (*Store, error) { return connect
 // Peek opens a database for reading, beside the ci-bot that serves it.
 func Peek(ctx context.Context, database string) (*Store, error) { return connect(ctx, database, true) }
 
+// postgresSettings matches PostgreSQL's other way to name a database, which may hold a password.
+var postgresSettings = regexp.MustCompile(`(?i)(^|[\s;])(host|password)\s*=|^postgres(ql)?:`)
+
 func connect(ctx context.Context, database string, peek bool) (_ *Store, err error) {
 	s := &Store{bells: map[Kind]chan struct{}{}}
 	for _, kind := range Kinds {
@@ -64,7 +68,7 @@ func connect(ctx context.Context, database string, peek bool) (_ *Store, err err
 	case scheme == "postgres" || scheme == "postgresql":
 		s.dialect = dialect{skipLocked: "FOR UPDATE SKIP LOCKED", poll: time.Second}
 		s.engine, err = openPostgres(ctx, database, peek)
-	case isURL || database == "":
+	case isURL || database == "" || postgresSettings.MatchString(database): // which an error about a file would show
 		err = errors.New("the database must be a SQLite file's path or a postgres:// URL")
 	default:
 		s.dialect = dialect{poll: time.Minute}

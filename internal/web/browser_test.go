@@ -55,7 +55,7 @@ func newBrowser(t *testing.T) *browser {
 	t.Cleanup(cancel)
 	b.ctx, cancel = chromedp.NewContext(ctx)
 	t.Cleanup(cancel)
-	chromedp.ListenTarget(b.ctx, func(event any) {
+	testenv.OK(t, chromedp.Listen(b.ctx, func(event any) {
 		switch e := event.(type) {
 		case *network.EventRequestWillBeSent:
 			if !strings.HasPrefix(e.Request.URL, b.root) && !strings.HasPrefix(e.Request.URL, "data:") {
@@ -64,23 +64,22 @@ func newBrowser(t *testing.T) *browser {
 		case *runtime.EventExceptionThrown:
 			t.Errorf("a script fails: %v", e.ExceptionDetails)
 		case *log.EventEntryAdded: // where the policy's violations go
-			if e.Entry.Level == log.LevelError && !b.down.Load() {
+			if e.Entry.Level == "error" && !b.down.Load() {
 				t.Errorf("the browser complains: %s", e.Entry.Text)
 			}
 		}
-	})
+	}))
 	return b
 }
 
-func (b *browser) do(actions ...chromedp.Action) {
+func (b *browser) do(actions ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	testenv.OK(b.t, chromedp.Run(b.ctx, actions...))
+	testenv.OK(b.t, chromedp.Do(b.ctx, actions...))
 }
 
 func (b *browser) want(expression string, want any) {
 	b.t.Helper()
-	var got string
-	if b.do(chromedp.Evaluate("String("+expression+")", &got)); got != fmt.Sprint(want) {
+	if got := testenv.Must(chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+expression+")")))(b.t); got != fmt.Sprint(want) {
 		b.t.Errorf("%s is %q, not %v", expression, got, want)
 	}
 }
@@ -89,7 +88,7 @@ func (b *browser) await(condition string) {
 	b.t.Helper()
 	for ticks, holds := time.Tick(50*time.Millisecond), false; !holds; <-ticks {
 		// An error is a page that is being replaced.
-		if _ = chromedp.Run(b.ctx, chromedp.Evaluate("Boolean("+condition+")", &holds)); b.ctx.Err() != nil {
+		if holds, _ = chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+condition+")")); b.ctx.Err() != nil {
 			b.t.Fatalf("gave up waiting for %s", condition)
 		}
 	}
@@ -126,8 +125,9 @@ func TestEachPageInABrowser(t *testing.T) {
 	pages := map[string]string{"grid": "", "pull": "projects/a/b/pulls/1", "admin": "projects/a/b/admin", "head": "projects/a/b/heads/" + master.Facts.SHA + "/master"}
 	for name, path := range pages {
 		for scheme, width := range map[string]int64{"light": 1440, "dark": 375} {
-			b.do(chromedp.EmulateViewport(width, 900), emulation.SetEmulatedMedia().WithFeatures([]*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}),
-				chromedp.Navigate(b.root+path))
+			testenv.Must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia,
+				emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}))(t)
+			b.do(chromedp.EmulateViewport(width, 900), chromedp.Navigate(b.root+path))
 			b.want(`document.body.innerText.includes("<script>")`, true)
 			b.want(`window.hacked ?? document.querySelector("main script, main img, [href^=javascript]")`, "null")
 			b.want(`document.documentElement.scrollWidth <= innerWidth`, true)
@@ -135,8 +135,7 @@ func TestEachPageInABrowser(t *testing.T) {
 			b.want(`Math.min(4.5, `+worstContrast+`)`, 4.5)
 			b.want(`[...document.querySelectorAll(".sign, .chip")].every((e) => e.textContent.trim())`, true)
 			if *screenshots != "" {
-				var picture []byte
-				b.do(chromedp.CaptureScreenshot(&picture))
+				picture := testenv.Must(chromedp.Run(b.ctx, chromedp.CaptureScreenshot()))(t)
 				testenv.OK(t, os.WriteFile(filepath.Join(*screenshots, name+"-"+scheme+".png"), picture, 0o600))
 			}
 		}

@@ -9,6 +9,7 @@ ingress:
   annotations: {example.org/body-size: 25m}
 networkPolicy: {enabled: true}
 serviceMonitor: {enabled: true, labels: {release: prometheus}}
+prometheusRule: {enabled: true, labels: {release: prometheus}}
 extraEnv: [{name: CI_BOT_RETENTION, value: 30d}]
 podSecurityContext: {runAsUser: null, runAsGroup: null, fsGroup: null}
 podAnnotations: {team: ci}

@@ -1,4 +1,4 @@
-# Stands in for the Prometheus Operator's definition, with the fields that the chart uses.
+# Stands in for the Prometheus Operator's definitions, with the fields that the chart uses.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
@@ -30,3 +30,25 @@ spec:
                     properties:
                       port: {type: string}
                       path: {type: string}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: prometheusrules.monitoring.coreos.com
+spec:
+  group: monitoring.coreos.com
+  scope: Namespaced
+  names: {kind: PrometheusRule, plural: prometheusrules}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec:
+              type: object
+              required: [groups]
+              properties:
+                groups: {type: array, items: {type: object, x-kubernetes-preserve-unknown-fields: true}}

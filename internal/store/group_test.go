@@ -1,0 +1,84 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"testing"
+
+	"ci-bot/internal/testenv"
+)
+
+// together has the writes join one group: they all wait behind a first, which is held open.
+func together(t *testing.T, s *Store, writes ...func() error) []error {
+	writer, results := s.engine.(*sqliteEngine).writer, make([]error, len(writes)+1)
+	var all sync.WaitGroup
+	results[0] = s.write(t.Context(), func(t *tx) error {
+		for i, write := range writes {
+			all.Go(func() { results[i+1] = write() })
+			for writer.waiting.Load() <= int64(i) {
+				runtime.Gosched()
+			}
+		}
+		return t.lock("first")
+	})
+	all.Wait()
+	return results
+}
+
+func marks(t *testing.T, s *Store) (names []string) {
+	testenv.OK(t, s.read(t.Context(), func(t *tx) error {
+		rows, err := list(t, single[string], `SELECT name FROM marks ORDER BY name`)
+		for _, name := range rows {
+			names = append(names, *name)
+		}
+		return err
+	}))
+	return names
+}
+
+func TestAWriteInAGroupFailsAloneAndReturnsOnlyOnceCommitted(t *testing.T) {
+	s := open(t, filepath.Join(t.TempDir(), "ci-bot.db"))
+	write := func(name string, then func() error) func() error {
+		return func() (err error) {
+			defer func() {
+				if fault := recover(); fault != nil {
+					err = fmt.Errorf("%v", fault)
+				}
+			}()
+			if err = s.write(t.Context(), func(t *tx) error { return errors.Join(t.lock(name), then()) }); err == nil {
+				same(t, []string{"a", "d", "first"}, marks(t, s))
+			}
+			return err
+		}
+	}
+	succeed := func() error { return nil }
+	results := together(t, s, write("a", succeed), write("b", func() error { return errors.New("fails") }), write("c", func() error { panic("panics") }), write("d", succeed))
+	same(t, "[<nil> <nil> fails panics <nil>]", fmt.Sprint(results))
+}
+
+// On a full disk SQLite may give the whole transaction up, as this write does.
+func TestNoWriteOfALostGroupSucceeds(t *testing.T) {
+	s := open(t, filepath.Join(t.TempDir(), "ci-bot.db"))
+	results := together(t, s, func() error {
+		return s.write(t.Context(), func(t *tx) error { return errors.Join(t.do("ROLLBACK"), errors.New("full")) })
+	})
+	same(t, [2]bool{true, true}, [2]bool{results[0] != nil, results[1] != nil})
+	testenv.OK(t, s.write(t.Context(), func(t *tx) error { return t.lock("later") }))
+	same(t, []string{"later"}, marks(t, s))
+}
+
+func TestAGroupEndsThoughItsNextWriteGivesUp(t *testing.T) {
+	s := open(t, filepath.Join(t.TempDir(), "ci-bot.db"))
+	var all sync.WaitGroup
+	for i := range 300 {
+		ctx, cancel := context.WithCancel(t.Context())
+		all.Go(func() { _ = s.Wake(ctx, Drive, "x") }) // it may be too late to give up
+		all.Go(cancel)
+		testenv.OK(t, s.Wake(t.Context(), Drive, fmt.Sprint(i)))
+		all.Wait()
+	}
+}
