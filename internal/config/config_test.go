@@ -11,6 +11,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	shipped "ci-bot/config"
 	"ci-bot/internal/testenv"
@@ -67,7 +68,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "BOM": "\ufeff" + clean, "UTF-16": string(wide),
 		"empty documents": "---\n---\n" + clean + "\n---\n# nothing\n", "trailing spaces": strings.ReplaceAll(clean, "\n", "  \n"),
 	} {
-		if got, err := parse(text); err != nil || !cmp.Equal(want, got) {
+		if got, err := parse(text); err != nil || !cmp.Equal(want, got, cmpopts.IgnoreUnexported(Project{})) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
