@@ -1,5 +1,5 @@
 // Package authz knows the roles, and who may do what. It asks nobody: its
-// caller brings GitHub's answers.
+// caller brings GitHub's answers. No role is given on a question that has no answer.
 package authz
 
 import (

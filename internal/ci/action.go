@@ -1,7 +1,6 @@
 package ci
 
 import (
-	"errors"
 	"time"
 
 	"ci-bot/internal/authz"
@@ -97,77 +96,3 @@ type Result struct {
 	QueueID  int64   // Start
 	Joined   bool    // Start
 }
-
-// Job is what Jenkins says of a job.
-type Job struct {
-	Buildable  bool
-	NextBuild  int
-	Parameters []Parameter
-}
-
-// Parameter is a parameter that a job declares.
-type Parameter struct {
-	Name    string
-	Boolean bool
-	Choices []string
-	Default string
-}
-
-// Build is a build or, with no Number, a queue item.
-type Build struct {
-	Job        string
-	QueueID    int64
-	Number     int
-	Parameters map[string]string
-	Hidden     map[string]bool // parameters whose values Jenkins does not show
-	Ours       bool            // ci-bot's user is among its causes
-	Others     bool            // another user, a timer or another job is
-	Replay     bool            // a Replay or a Restart from Stage, which proves nothing
-	Cancelled  bool            // left the queue without starting
-	Finished   bool
-	Result     string
-	Revision   string // multibranch only
-	StartedAt  time.Time
-	Duration   time.Duration
-}
-
-// Cause sorts failed calls by what may be concluded from them.
-type Cause int
-
-// The causes.
-const (
-	Unknown  Cause = iota // it may have taken effect; try again
-	NotDone               // it has not; try again
-	Outdated              // it has not, because something changed since it was read
-	Missing               // there is no such thing
-	Refused               // it will not work until somebody mends something
-)
-
-// Failure is the error of a call to GitHub or Jenkins.
-type Failure struct {
-	Cause Cause
-	// Reason may be shown on a pull request, so it holds no address.
-	Reason    string
-	NotBefore time.Time // when a rate limit ends
-	Err       error
-}
-
-func (f *Failure) Error() string {
-	if f.Err == nil {
-		return f.Reason
-	}
-	return f.Reason + ": " + f.Err.Error()
-}
-
-func (f *Failure) Unwrap() error { return f.Err }
-
-// Explain returns the Failure in err; any other error is of Unknown cause.
-func Explain(err error) *Failure {
-	if failure, ok := errors.AsType[*Failure](err); ok {
-		return failure
-	}
-	return &Failure{Reason: "The call failed", Err: err}
-}
-
-// Is reports whether err is a failure of this cause.
-func Is(err error, cause Cause) bool { return err != nil && Explain(err).Cause == cause }

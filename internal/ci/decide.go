@@ -115,31 +115,6 @@ func (d *decider) insist(action Action, retry *Retry) (Result, bool) {
 	return result, ok
 }
 
-func (d *decider) backOff(retry *Retry, err error) {
-	retry.failed(err, d.s.Subject.String(), d.now)
-	d.due(retry.At)
-}
-
-// pause makes a run's next step wait for results that are asked for after that long.
-func (d *decider) pause(r *Run, length time.Duration) {
-	r.Next = Retry{At: d.now.Add(length)}
-	d.due(r.Next.At)
-}
-
-// ebb is the pause before the next look at something that has been awaited since
-// a time: a quarter of the wait so far, within bounds.
-func (d *decider) ebb(since time.Time, shortest, longest time.Duration) time.Duration {
-	return max(min(d.now.Sub(since)/4, longest), shortest)
-}
-
-// trouble notes that a call for a run failed, and tries again later.
-func (d *decider) trouble(r *Run, err error) {
-	if !r.InJenkins() {
-		r.delay(Explain(err).Reason)
-	}
-	d.backOff(&r.Next, err)
-}
-
 func (d *decider) takeHints() {
 	for _, hint := range d.observed.hints {
 		switch hint {

@@ -3,7 +3,6 @@ package ci
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -75,30 +74,6 @@ func (d *decider) looked(r *Run, result Result) {
 	}
 }
 
-// owns reports whether b is r's build. A queue id alone proves nothing, since
-// Jenkins gives the same ones out again after a crash.
-func (d *decider) owns(r *Run, b Build) bool {
-	switch {
-	case b.Job != r.Job:
-		return false
-	case r.Phase == Building: // a job that is made anew gives out the same numbers
-		return b.Number == r.Number && b.QueueID == r.QueueID
-	case b.Replay || !b.Carries(r.Parameters) || b.Number != 0 && b.Number < r.FromBuild:
-		return false
-	case r.Phase == Queued:
-		return b.QueueID == r.QueueID && (b.Ours || !b.Others || r.Unique() || r.Joined || r.Multibranch || r.Adopted)
-	}
-	return r.Unique() || b.Ours && !d.taken(r, b)
-}
-
-// taken reports whether b belongs to another run of the subject.
-func (d *decider) taken(r *Run, b Build) bool {
-	return slices.ContainsFunc(d.s.Runs, func(other *Run) bool {
-		return other != r && other.Job == r.Job &&
-			(other.Number != 0 && other.Number == b.Number || other.Phase == Queued && other.QueueID == b.QueueID)
-	})
-}
-
 // neverArrived handles a look that found no build for a request with no answer.
 func (d *decider) neverArrived(r *Run, lookedAt time.Time) {
 	if lookedAt.After(r.SentAt.Add(CallTimeout)) {
@@ -159,13 +134,4 @@ func (d *decider) deadline(r *Run) (time.Time, bool) {
 func (d *decider) timeOut(r *Run) {
 	r.TimedOut = true
 	r.conclude(Errored, "Timed out after "+Span(d.project.Variant(r.Variant).Job.Timeout), d.now)
-}
-
-// Span writes a length of time as people do: 8h, 1h30m, 12m5s.
-func Span(length time.Duration) string {
-	unit := time.Second
-	if length >= time.Hour {
-		unit = time.Minute
-	}
-	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(max(length, 0).Round(unit).String())
 }

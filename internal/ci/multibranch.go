@@ -9,7 +9,6 @@ import (
 )
 
 const (
-	poll = time.Second
 	// scanGrace lets GitHub's listing catch up with a new pull request before
 	// the second scan, after which a job that is still missing is an error.
 	scanGrace = 5 * time.Second
@@ -56,11 +55,6 @@ func (d *decider) scan(r *Run, job Job) {
 		r.Scan.Since = d.now.Add(scanGrace)
 		d.pause(r, scanGrace)
 	}
-}
-
-// pollSince looks again soon, and less often the longer the wait has been.
-func (d *decider) pollSince(r *Run, since time.Time) {
-	d.pause(r, d.ebb(since, poll/2, 30*poll))
 }
 
 // adopt gives a run the build that Jenkins started by itself for the same
@@ -116,16 +110,6 @@ func (d *decider) outwaitScan(r *Run) {
 	default:
 		d.found(r, b)
 	}
-}
-
-// unclaimed finds a build under way that is neither a person's nor another run's.
-func (d *decider) unclaimed(r *Run, builds []Build) (Build, bool) {
-	for _, b := range builds {
-		if !b.Finished && !b.Replay && !b.Others && !d.taken(r, b) {
-			return b, true
-		}
-	}
-	return Build{}, false
 }
 
 // scanIsOver holds a run back while the scan that made its job may still

@@ -7,6 +7,9 @@ import (
 	"time"
 )
 
+// poll is the unit of the short pauses between two looks.
+const poll = time.Second
+
 // Retry says when to try something, and how often it has failed in a row.
 type Retry struct {
 	At       time.Time `json:"at,omitzero"`
@@ -32,4 +35,34 @@ func (r *Retry) failed(err error, seed string, now time.Time) {
 	if limit := Explain(err).NotBefore; limit.After(r.At) {
 		r.At = limit
 	}
+}
+
+func (d *decider) backOff(retry *Retry, err error) {
+	retry.failed(err, d.s.Subject.String(), d.now)
+	d.due(retry.At)
+}
+
+// pause makes a run's next step wait for results that are asked for after that long.
+func (d *decider) pause(r *Run, length time.Duration) {
+	r.Next = Retry{At: d.now.Add(length)}
+	d.due(r.Next.At)
+}
+
+// ebb is the pause before the next look at something that has been awaited since
+// a time: a quarter of the wait so far, within bounds.
+func (d *decider) ebb(since time.Time, shortest, longest time.Duration) time.Duration {
+	return max(min(d.now.Sub(since)/4, longest), shortest)
+}
+
+// trouble notes that a call for a run failed, and tries again later.
+func (d *decider) trouble(r *Run, err error) {
+	if !r.InJenkins() {
+		r.delay(Explain(err).Reason)
+	}
+	d.backOff(&r.Next, err)
+}
+
+// pollSince looks again soon, and less often the longer the wait has been.
+func (d *decider) pollSince(r *Run, since time.Time) {
+	d.pause(r, d.ebb(since, poll/2, 30*poll))
 }

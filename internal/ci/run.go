@@ -1,11 +1,8 @@
 package ci
 
 import (
-	"maps"
-	"strings"
 	"time"
 
-	"ci-bot/internal/config"
 	"ci-bot/internal/matrix"
 )
 
@@ -124,35 +121,12 @@ func (r *Run) Held() bool { return r.Outcome == "" && r.Hold != Hold{} }
 // Accepted reports whether Jenkins is known to have taken the run.
 func (r *Run) Accepted() bool { return r.QueueID != 0 || r.Number != 0 }
 
-// Unique reports whether the run's build carries its id, so that it can be
-// neither shared nor mistaken.
-func (r *Run) Unique() bool { return r.Parameters[config.ParamRun] != "" }
-
 // InJenkins reports whether the run has a build that the watcher should find.
 func (r *Run) InJenkins() bool { return r.Phase == Queued || r.Phase == Building }
 
 // Guards reports whether the run's job must have no build: it is the subject's
 // own, and the commit awaits approval.
 func (r *Run) Guards() bool { return r.Multibranch && r.Held() && r.Hold.Approval }
-
-// Disowns reports whether b is a second build of this run, started by a request
-// that reached Jenkins after it had been given up for lost.
-func (r *Run) Disowns(b Build) bool {
-	settled := r.Phase != Waiting && r.Phase != Sending
-	return settled && r.Unaccounted > 0 && b.Parameters[config.ParamRun] == r.ID &&
-		b.Ours && !b.Replay && (b.QueueID != r.QueueID || r.Number != 0 && b.Number != r.Number)
-}
-
-// SharesWith reports whether another run under way follows the same build.
-func (r *Run) SharesWith(other *Run) bool {
-	if other.ID == r.ID || other.Job != r.Job || other.Outcome != "" || !other.InJenkins() {
-		return false
-	}
-	if r.Number != 0 && other.Number != 0 {
-		return r.Number == other.Number
-	}
-	return r.QueueID == other.QueueID && (r.Number == 0 || r.Number >= other.FromBuild) && maps.Equal(r.Parameters, other.Parameters)
-}
 
 func (r *Run) speaksFor(v *matrix.Variant) bool {
 	unsent := r.Phase == Waiting && r.Outcome == "" && r.Unaccounted == 0
@@ -205,27 +179,3 @@ func (r *Run) delay(reason string) {
 		r.Reason = reason
 	}
 }
-
-// Carries reports whether b got these parameters.
-func (b Build) Carries(parameters map[string]string) bool {
-	for name, sent := range parameters {
-		if !b.got(name, sent) {
-			return false
-		}
-	}
-	return true
-}
-
-// got reports whether b got this value. Jenkins hides a password's, may trim a
-// string, and spells booleans its own way.
-func (b Build) got(name, sent string) bool {
-	value, shown := b.Parameters[name]
-	if !shown {
-		return b.Hidden[name]
-	}
-	isBoolean := value == "true" || value == "false"
-	return strings.TrimSpace(value) == strings.TrimSpace(sent) || isBoolean && strings.EqualFold(value, sent)
-}
-
-// Short abbreviates a commit id as GitHub does.
-func Short(sha string) string { return sha[:min(len(sha), 7)] }

@@ -1,6 +1,9 @@
 // Package commands finds the commands in a comment. It knows Markdown and the
 // grammar, but neither people nor jobs: who may, and what a list stands for,
 // are decided elsewhere.
+//
+// What is quoted, in code or hidden is never a command. A comment over a limit
+// yields a command that says so, and never a part of its commands.
 package commands
 
 import (

@@ -129,8 +129,8 @@ func TestAnAnswerWithNoQuotaLeavesItScarce(t *testing.T) {
 		}
 	}, func(t *testing.T, l *limiter) {
 		pauseAfter(t, l, http.MethodGet)
-		if pauseAfter(t, l, http.MethodPost); !l.scarceUntil.After(time.Now()) {
-			t.Error("no longer scarce")
+		if pauseAfter(t, l, http.MethodPost); l.quota.Limit == 0 {
+			t.Error("the quota is forgotten")
 		}
 	})
 }

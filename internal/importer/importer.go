@@ -1,4 +1,5 @@
 // Package importer reads a Jenkins folder, and writes a commented Project for it.
+// It changes nothing in Jenkins.
 package importer
 
 import (

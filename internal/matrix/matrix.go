@@ -1,5 +1,9 @@
 // Package matrix expands a project's jobs and axes into variants, says what
 // Jenkins is to be sent for each, and selects variants by a command's list.
+//
+// Variants keep the order of the config, and an expanded project never changes.
+// A name that matches nothing is never guessed at, and nothing that a pull
+// request's author chose is among a build's parameters.
 package matrix
 
 import (

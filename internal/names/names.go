@@ -1,5 +1,5 @@
 // Package names compares names as people type them, and finds the nearest one
-// to a slip.
+// to a slip. The nearest is only ever suggested, never taken.
 package names
 
 import (

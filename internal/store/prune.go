@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"math"
 	"time"
 
 	"ci-bot/internal/ci"
@@ -54,7 +53,7 @@ func (t *tx) pruneSubjects(closedBefore time.Time) ([]*string, error) {
 		AND NOT EXISTS (SELECT 1 FROM runs WHERE runs.subject = s.subject AND watch_until = $2)
 		AND NOT EXISTS (SELECT 1 FROM comments WHERE comments.subject = s.subject AND stage < $3)
 		AND NOT EXISTS (SELECT 1 FROM work WHERE kind = $4 AND name = s.subject)
-		LIMIT $5`, closedBefore.UnixMilli(), int64(math.MaxInt64), int(ci.Done), Drive, pruneBatch)
+		LIMIT $5`, closedBefore.UnixMilli(), untilFurtherNotice, int(ci.Done), Drive, pruneBatch)
 	if err != nil {
 		return nil, err
 	}

@@ -2,12 +2,9 @@ package store
 
 import (
 	"context"
-	"database/sql"
-	"math"
 	"reflect"
 	"slices"
 	"strings"
-	"time"
 
 	"ci-bot/internal/ci"
 )
@@ -113,17 +110,7 @@ func (t *tx) saveSubject(state ci.State, finished bool) error {
 		state.Subject.String(), state.Subject.Repository, state.Facts.SHA, finished, document{state})
 }
 
-// twinsFor is how long after a request went unaccounted for the watcher looks
-// out for a late build of it.
-const twinsFor = time.Hour
-
 func (t *tx) saveRun(subject ci.Subject, r *ci.Run) error {
-	var watchUntil sql.NullInt64
-	if r.InJenkins() || r.Guards() {
-		watchUntil = sql.NullInt64{Int64: math.MaxInt64, Valid: true}
-	} else if r.Unaccounted > 0 && r.Unique() {
-		watchUntil = sql.NullInt64{Int64: r.SentAt.Add(twinsFor).UnixMilli(), Valid: true}
-	}
 	var result ci.Outcome
 	if r.Outcome == ci.Passed || r.Outcome == ci.Failed {
 		result = r.Outcome
@@ -141,7 +128,7 @@ func (t *tx) saveRun(subject ci.Subject, r *ci.Run) error {
 			granted = (runs.granted OR excluded.granted) AND excluded.line <> '',
 			stage = CASE WHEN runs.stage = '' THEN '' ELSE excluded.stage END`,
 		r.ID, subject.String(), r.Serial, r.Archived, r.AskedAt.UnixMilli(), scope(subject.Repository, subject.Branch), r.Variant, attempt(r),
-		string(result), string(r.Examining), r.Job, watchUntil, document{r}, lineOf(subject, r), r.Place.Since.UnixMilli(), r.Place.Most, r.Place.Granted, stageOf(r))
+		string(result), string(r.Examining), r.Job, watchUntil(r), document{r}, lineOf(subject, r), r.Place.Since.UnixMilli(), r.Place.Most, r.Place.Granted, stageOf(r))
 }
 
 // wakePublishers wakes whatever shows a subject, the summaries of those that
@@ -171,33 +158,4 @@ func (t *tx) wakePublishers(subject ci.Subject, shas ...string) error {
 		}
 	}
 	return nil
-}
-
-// Watched is a run that the watcher must know of.
-type Watched struct {
-	Subject string
-	Run     ci.Run
-}
-
-func watched(w *Watched) []any { return []any{&w.Subject, document{&w.Run}} }
-
-// Watched lists the runs that are queued or building, those that may yet get a
-// second build, and those whose job must have none.
-func (s *Store) Watched(ctx context.Context) (runs []*Watched, err error) {
-	err = s.read(ctx, func(t *tx) error {
-		runs, err = list(t, watched, `SELECT subject, data FROM runs WHERE watch_until > NOW`)
-		return err
-	})
-	return runs, err
-}
-
-// Wanted reports whether another run counts on r's build. Jenkins merges equal
-// requests, so two pull requests with one head can share it.
-func (s *Store) Wanted(ctx context.Context, r *ci.Run) (wanted bool, err error) {
-	err = s.read(ctx, func(t *tx) error {
-		others, err := list(t, whole[ci.Run], `SELECT data FROM runs WHERE watch_until = $1 AND job = $2`, int64(math.MaxInt64), r.Job)
-		wanted = slices.ContainsFunc(others, r.SharesWith)
-		return err
-	})
-	return wanted, err
 }

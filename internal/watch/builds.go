@@ -1,5 +1,7 @@
 // Package watch finds what changed in Jenkins, and what webhooks missed on
-// GitHub. It decides nothing: it stores comments, and gives the controller hints.
+// GitHub. It stores comments and gives the controller hints, so what it reports
+// late or twice does no harm. Its one write is to stop a run's second build, which
+// no run follows.
 package watch
 
 import (

@@ -1,5 +1,6 @@
 // Package webhook is ci-bot's public face: it verifies a delivery, stores what
-// it means, and only then answers 202.
+// it means, and only then answers 202. It asks neither service anything, and
+// reads nothing of a delivery that does not bear the signature.
 package webhook
 
 import (
