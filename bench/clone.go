@@ -1,0 +1,143 @@
+package main
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"log"
+	"slices"
+	"strings"
+	"time"
+)
+
+// tables is what a subject leaves behind.
+var tables = []string{"subjects", "runs", "reports", "comments", "statuses", "posts", "audit", "tallies", "flakes"}
+
+// aDay is a day's length, in each column that holds a time.
+var aDay = map[string]int64{"day": 1, "closed_at": 864e5, "asked_at": 864e5, "made_at": 864e5, "said_at": 864e5, "written_at": 864e5, "recorded_at": 864e8}
+
+// twin is one copy of a template: this many days earlier, with a text for each mark.
+type twin struct {
+	daysAgo int
+	texts   []string
+}
+
+// clone writes the twins of a template's rows into a database, with one statement for each table.
+func (t *template) clone(database string, marks []string, twins []twin) error {
+	marks = append(slices.Clip(marks), t.day.Format(time.DateOnly))
+	return connected(t.ctx, database, func(conn *sql.Conn) error {
+		to := &script{ctx: t.ctx, conn: conn}
+		if !isPostgres(database) {
+			to.do(`PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -1000000; PRAGMA temp_store = MEMORY`)
+		}
+		to.do(`BEGIN`)
+		columns := "days BIGINT"
+		for i := range marks {
+			columns += fmt.Sprintf(", text%d TEXT", i)
+		}
+		to.do(`CREATE TEMP TABLE twins (` + columns + `)`)
+		for _, twin := range twins {
+			values := []any{twin.daysAgo}
+			for _, text := range twin.texts {
+				values = append(values, text)
+			}
+			to.insert("twins", append(values, t.day.AddDate(0, 0, -twin.daysAgo).Format(time.DateOnly)))
+		}
+		for _, table := range tables {
+			began := time.Now()
+			if err := t.cloneTable(to, table, marks); err != nil {
+				return fmt.Errorf("%s: %w", table, err)
+			}
+			if took := time.Since(began); took > 2*time.Second {
+				log.Printf("wrote %s in %s", table, took.Round(time.Second))
+			}
+		}
+		to.do(`COMMIT`)
+		return to.err
+	})
+}
+
+func (t *template) cloneTable(to *script, table string, marks []string) error {
+	columns, rows, err := t.read(table)
+	if err != nil {
+		return err
+	}
+	pattern := "pattern_" + table
+	to.do(`CREATE TEMP TABLE ` + pattern + ` AS SELECT * FROM ` + table + ` WHERE FALSE`)
+	for _, row := range rows {
+		to.insert(pattern, row)
+	}
+	var values, sums []string
+	for c, column := range columns {
+		value := "pattern." + column.Name()
+		if length, isTime := aDay[column.Name()]; isTime {
+			value += fmt.Sprintf(" - days * %d", length)
+		} else if table == "tallies" && column.DatabaseTypeName() == "BIGINT" {
+			value, sums = "sum("+value+")", append(sums, fmt.Sprintf("%s = tallies.%[1]s + excluded.%[1]s", column.Name()))
+		}
+		for m, mark := range marks {
+			if slices.ContainsFunc(rows, func(row []any) bool { text, _ := row[c].(string); return strings.Contains(text, mark) }) {
+				value = fmt.Sprintf("replace(%s, '%s', text%d)", value, mark, m)
+			}
+		}
+		values = append(values, value)
+	}
+	statement := `INSERT INTO ` + table + ` SELECT ` + strings.Join(values, ", ") + ` FROM twins CROSS JOIN ` + pattern + ` pattern`
+	if sums != nil { // twins can share a day, with each other and with what is there
+		statement += ` GROUP BY 1, 2, 3 ON CONFLICT (repository, day, variant) DO UPDATE SET ` + strings.Join(sums, ", ")
+	}
+	to.do(statement)
+	return to.err
+}
+
+// read returns a table of the template, whatever columns the schema has.
+func (t *template) read(table string) (columns []*sql.ColumnType, all [][]any, err error) {
+	err = connected(t.ctx, t.database, func(conn *sql.Conn) error {
+		rows, err := conn.QueryContext(t.ctx, `SELECT * FROM `+table)
+		if err != nil {
+			return err
+		}
+		defer rows.Close()
+		if columns, err = rows.ColumnTypes(); err != nil {
+			return err
+		}
+		for rows.Next() {
+			row, targets := make([]any, len(columns)), make([]any, len(columns))
+			for i := range row {
+				targets[i] = &row[i]
+			}
+			if err := rows.Scan(targets...); err != nil {
+				return err
+			}
+			for i, column := range columns {
+				if n, ok := row[i].(int64); ok && column.DatabaseTypeName() == "BOOLEAN" {
+					row[i] = n != 0
+				}
+			}
+			all = append(all, row)
+		}
+		return rows.Err()
+	})
+	return columns, all, err
+}
+
+// script runs statements until one fails.
+type script struct {
+	ctx  context.Context
+	conn *sql.Conn
+	err  error
+}
+
+func (s *script) do(statement string, args ...any) {
+	if s.err == nil {
+		_, s.err = s.conn.ExecContext(s.ctx, statement, args...)
+	}
+}
+
+func (s *script) insert(table string, values []any) {
+	places := make([]string, len(values))
+	for i := range places {
+		places[i] = fmt.Sprint("$", i+1)
+	}
+	s.do(`INSERT INTO `+table+` VALUES (`+strings.Join(places, ", ")+`)`, values...)
+}

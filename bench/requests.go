@@ -1,0 +1,119 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"slices"
+	"strings"
+	"time"
+
+	"ci-bot/internal/standin/github"
+)
+
+func (b *bench) jenkinsRequests(ctx context.Context) (rows []row, err error) {
+	const few, many = 10, 1000
+	window := max(time.Duration(b.samples/10), 3) * time.Second
+	err = b.within(ctx, size{repositories: installations, open: many / variants / installations}, "", func(w *world) error {
+		if err := w.startEmpty(); err != nil {
+			return err
+		}
+		first, err := w.pulls[0].command(few)
+		if err != nil {
+			return err
+		}
+		baseline, err := w.requestRate(few, window, first)
+		if err != nil {
+			return err
+		}
+		for _, build := range first.builds {
+			err = errors.Join(err, w.farm.end(build, "SUCCESS"))
+		}
+		batches := make([]*batch, len(w.pulls))
+		for i := 0; err == nil && i < len(batches); i++ {
+			batches[i], err = w.pulls[i].push()
+		}
+		if err != nil {
+			return err
+		}
+		rate, err := w.requestRate(many, window, batches...)
+		if err == nil {
+			rows = []row{{"Jenkins requests while 1,000 builds run and none ends", fmt.Sprintf("%.2f a second, over %s", rate, window),
+				fmt.Sprintf("%.2f a second for %d builds", baseline, few), "2 a second at most", verdict(rate <= 2)}}
+		}
+		return err
+	})
+	return rows, err
+}
+
+// requestRate counts Jenkins's requests a second, once ci-bot has seen all builds start.
+func (w *world) requestRate(running int, window time.Duration, batches ...*batch) (float64, error) {
+	if err := awaitBuilding(batches...); err != nil {
+		return 0, err
+	}
+	// The window opens between two ticks, so that none is on its edge.
+	last := w.farm.requests.Load()
+	err := errors.Join(await(w.ctx, "a request to Jenkins", func() bool { return w.farm.requests.Load() > last }), pause(w.ctx, 400*time.Millisecond))
+	before := w.farm.requests.Load()
+	err = errors.Join(err, pause(w.ctx, window))
+	if count := w.farm.countRunning(); count != running {
+		return 0, fmt.Errorf("%d builds run, not %d", count, running)
+	}
+	return float64(w.farm.requests.Load()-before) / window.Seconds(), err
+}
+
+func (b *bench) githubRequests(ctx context.Context) ([]row, error) {
+	// Further apart than the watcher's ticks and the summary's edits, so that timing merges nothing.
+	const apart = 2250 * time.Millisecond
+	easy, err := b.openToGreen(ctx, 0)
+	if err != nil {
+		return nil, err
+	}
+	log.Print("starting and ending 20 builds one by one, over ", 2*variants*apart)
+	hard, err := b.openToGreen(ctx, apart)
+	if err != nil {
+		return nil, err
+	}
+	return []row{{"GitHub requests for one PR of 20 variants, from open to green, each build starting and ending alone",
+		fmt.Sprintf("%d, %d of them on comments; beside them the catch-up made %d that are charged and %d that are free", hard.direct, hard.comments, hard.charged, hard.free),
+		fmt.Sprintf("%d, %d of them on comments, when all start and end together", easy.direct, easy.comments),
+		"80 at most, 10 of them on comments", verdict(hard.direct <= 80 && hard.comments <= 10)}}, nil
+}
+
+// openToGreen counts the requests for a pull request whose builds leave the queue, and then end, this far apart.
+func (b *bench) openToGreen(ctx context.Context, apart time.Duration) (used usage, err error) {
+	err = b.within(ctx, size{repositories: 1}, "", func(w *world) error {
+		w.farm.queueFor = func(n int) time.Duration { return time.Duration(n+1) * apart }
+		if err := w.startEmpty(); err != nil {
+			return err
+		}
+		before, p := w.forge.used(), pull{w, w.forge.repositories[0], 1}
+		started, err := p.trigger(variants, func() string {
+			return p.github.PR(p.github.OpenPR(github.NewPR{Author: author, Fork: true})).SHA
+		})
+		if err != nil {
+			return err
+		}
+		// Not by their statuses: ci-bot is free to save the write that tells of a start.
+		if err := await(w.ctx, "the builds to start", func() bool { return len(w.farm.Builds()) == variants }); err != nil {
+			return err
+		}
+		for _, build := range slices.Backward(started.builds) {
+			if err := errors.Join(pause(w.ctx, apart), w.farm.end(build, "SUCCESS")); err != nil {
+				return err
+			}
+		}
+		if err := errors.Join(started.awaitGreen(), started.awaitStatus("success", "", started.builds...)); err != nil {
+			return err
+		}
+		err = await(w.ctx, "the summary to say that it passed", func() bool {
+			return slices.ContainsFunc(p.github.Comments(p.number), func(c github.Comment) bool { return strings.Contains(c.Body, ": passed") })
+		})
+		err = errors.Join(err, pause(w.ctx, 3*time.Second)) // for a request that comes late
+		after := w.forge.used()
+		used = usage{direct: after.direct - before.direct, comments: after.comments - before.comments, charged: after.charged - before.charged, free: after.free - before.free}
+		return err
+	})
+	return used, err
+}
