@@ -66,6 +66,7 @@ func newForge(projects []*project, key *rsa.PublicKey) *forge {
 		f.repositories = append(f.repositories, &repository{p, server})
 		f.routes.Handle("/repos/"+p.Repository+"/installation", server)
 		f.routes.Handle("/repos/"+p.Repository+"/", f.installed(p.owner, server))
+		f.routes.Handle(fmt.Sprintf("PATCH /repos/%s/issues/comments/%d", p.Repository, postMark), f.installed(p.owner, http.HandlerFunc(editOldSummary)))
 		if i < installations {
 			f.routes.Handle("/orgs/"+p.owner+"/", f.installed(p.owner, server))
 			f.routes.Handle(fmt.Sprintf("/app/installations/%d/", installation), f.issuing(p.owner, server))
@@ -83,6 +84,12 @@ func (f *forge) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	time.Sleep(time.Duration(f.delay.Load()))
 	f.routes.ServeHTTP(w, r)
+}
+
+// editOldSummary stands in for the history's closed pull requests, which no
+// stand-in holds. A new failure is evidence for their summaries too.
+func editOldSummary(w http.ResponseWriter, _ *http.Request) {
+	_, _ = fmt.Fprintf(w, `{"id":%d}`, postMark) // to a recorder
 }
 
 func (f *forge) issuing(owner string, server http.Handler) http.HandlerFunc {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,20 +28,22 @@ type farm struct {
 	numbers  map[string]int      // by job
 	byCommit map[string][]*build // in the order of asking
 	running  []*build            // oldest first
-	// queueFor, if set, is how long the nth build of a commit waits in the queue.
-	// The ledger then cannot tell what runs.
-	queueFor func(n int) time.Duration
+	held     map[string]bool     // commits whose builds stay in the queue until released
 }
 
 type build struct {
 	job, variant, sha string
-	number            int
-	path              string
+	parameters        map[string]string
+	folder            string // the path of its job's page
 	queued            time.Time
+	// Once it has started.
+	number int
+	path   string
 }
 
 func newFarm(projects []*project) *farm {
-	f := &farm{Server: jenkins.New(jenkins.Options{User: jenkinsUser, Token: jenkinsToken}), numbers: map[string]int{}, byCommit: map[string][]*build{}}
+	f := &farm{Server: jenkins.New(jenkins.Options{User: jenkinsUser, Token: jenkinsToken}),
+		numbers: map[string]int{}, byCommit: map[string][]*build{}, held: map[string]bool{}}
 	for _, p := range projects {
 		for _, v := range p.Variants {
 			f.SetJob(v.Path(matrix.Target{}), jenkins.Job{Parameters: jenkins.Strings("CI_BOT_RUN", "CI_BOT_VARIANT", "HEAD_SHA", "CMAKE_ARGS")})
@@ -56,8 +57,9 @@ func (f *farm) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	time.Sleep(time.Duration(f.delay.Load()))
 	switch path := r.URL.Path; {
 	case strings.HasSuffix(path, "/buildWithParameters"):
-		relay(http.HandlerFunc(f.start), func(*http.Request, *httptest.ResponseRecorder) {})(w, r)
-	case strings.HasPrefix(path, "/computer/") && !strings.Contains(r.URL.RawQuery, "actions") && f.listExecutors(w, r):
+		f.enqueue(w, r)
+	case strings.HasPrefix(path, "/computer/") && !strings.Contains(r.URL.RawQuery, "actions"):
+		f.listExecutors(w, r)
 	default:
 		f.Server.ServeHTTP(w, r)
 		if stopped, ok := strings.CutSuffix(path, "stop"); ok {
@@ -66,32 +68,57 @@ func (f *farm) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (f *farm) start(w http.ResponseWriter, r *http.Request) {
-	folder := strings.TrimSuffix(r.URL.Path, "buildWithParameters")
-	b := &build{job: strings.Trim(strings.ReplaceAll(folder, "/job/", "/"), "/"), variant: r.FormValue("CI_BOT_VARIANT"), sha: r.FormValue("HEAD_SHA")}
+// enqueue's answer is small, and so is not sent while the lock is held.
+func (f *farm) enqueue(w http.ResponseWriter, r *http.Request) {
+	b := &build{folder: strings.TrimSuffix(r.URL.Path, "buildWithParameters"), variant: r.FormValue("CI_BOT_VARIANT"), sha: r.FormValue("HEAD_SHA"),
+		parameters: map[string]string{}}
+	b.job = strings.Trim(strings.ReplaceAll(b.folder, "/job/", "/"), "/")
+	for name := range r.PostForm {
+		b.parameters[name] = r.PostForm.Get(name)
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.queueFor != nil {
-		r.Form.Set("delay", fmt.Sprint(f.queueFor(len(f.byCommit[b.sha])).Milliseconds()))
+	if f.held[b.sha] {
+		r.Form.Set("delay", "3600sec")
 	}
 	if f.Server.ServeHTTP(w, r); !strings.Contains(w.Header().Get("Location"), "/queue/item/") {
 		return
 	}
+	b.queued, f.byCommit[b.sha] = time.Now(), append(f.byCommit[b.sha], b)
+	if !f.held[b.sha] {
+		f.started(b)
+	}
+}
+
+func (f *farm) started(b *build) {
 	f.numbers[b.job]++
-	b.number, b.queued = f.numbers[b.job], time.Now()
-	b.path = folder + strconv.Itoa(b.number) + "/"
-	f.byCommit[b.sha], f.running = append(f.byCommit[b.sha], b), append(f.running, b)
+	b.number = f.numbers[b.job]
+	b.path, f.running = b.folder+strconv.Itoa(b.number)+"/", append(f.running, b)
+}
+
+func (f *farm) hold(sha string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.held[sha] = true
+}
+
+// release starts builds that are held: an equal request merges with a queued one, and ends its delay.
+func (f *farm) release(builds ...*build) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, b := range builds {
+		f.Trigger(b.job, jenkinsUser, b.parameters)
+		f.started(b)
+		delete(f.held, b.sha)
+	}
 }
 
 // listExecutors writes what the stand-in would, from the ledger. The stand-in
 // does it by reflection under its one lock, for which each start would wait.
-func (f *farm) listExecutors(w http.ResponseWriter, r *http.Request) (listed bool) {
+func (f *farm) listExecutors(w http.ResponseWriter, r *http.Request) {
 	f.mu.Lock()
-	running, known := slices.Clone(f.running), f.queueFor == nil
+	running := slices.Clone(f.running)
 	f.mu.Unlock()
-	if !known {
-		return false
-	}
 	var text bytes.Buffer
 	list := func(opening string) {
 		for i, b := range running {
@@ -111,7 +138,6 @@ func (f *farm) listExecutors(w http.ResponseWriter, r *http.Request) (listed boo
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Content-Length", strconv.Itoa(text.Len()))
 	_, _ = text.WriteTo(w) // the client may have hung up
-	return true
 }
 
 func (f *farm) forget(path string) {

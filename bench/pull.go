@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"ci-bot/internal/ci"
 	"ci-bot/internal/config"
 	"ci-bot/internal/standin/github"
 )
@@ -52,6 +53,7 @@ func (p pull) push() (*batch, error) {
 }
 
 // command has a committer ask for the first count variants, and waits for the reply too.
+// The builds stay in the queue until they are released.
 func (p pull) command(count int) (*batch, error) {
 	list := []string{"all"}
 	if count < variants {
@@ -62,6 +64,7 @@ func (p pull) command(count int) (*batch, error) {
 	}
 	var id int64
 	sha := p.github.PR(p.number).SHA
+	p.w.farm.hold(sha)
 	b, err := p.trigger(count, func() string {
 		id = p.github.Comment(p.number, committer, "@bot run ci ["+strings.Join(list, ", ")+"]")
 		return sha
@@ -74,6 +77,16 @@ func (p pull) command(count int) (*batch, error) {
 			return c.ID > id && strings.Contains(c.Body, "successfully triggered")
 		})
 	})
+}
+
+// build is a command whose builds start at once.
+func (p pull) build(count int) (*batch, error) {
+	b, err := p.command(count)
+	if err != nil {
+		return nil, err
+	}
+	p.w.farm.release(b.builds...)
+	return b, awaitBuilding(b)
 }
 
 // onceEach fails if a variant has been started twice, by now.
@@ -107,16 +120,21 @@ func awaitBuilding(batches ...*batch) (err error) {
 	return err
 }
 
+// awaitGreen waits for the gate to open, and for the summary to say so.
 func (b *batch) awaitGreen() error {
-	if err := await(b.w.ctx, "the gate to open", func() bool { return b.github.Statuses(b.sha)[config.GateStatus].State == "success" }); err != nil {
+	if err := await(b.w.ctx, "an open gate and its summary", func() bool {
+		return b.github.Statuses(b.sha)[config.GateStatus].State == "success" &&
+			slices.ContainsFunc(b.github.Comments(b.number), func(c github.Comment) bool { return strings.Contains(c.Body, ci.Short(b.sha)+": passed") })
+	}); err != nil {
 		return err
 	}
 	return b.onceEach()
 }
 
-// pass ends the batches' builds together, and waits for their gates.
+// pass starts and ends the batches' builds together, and waits until all is green.
 func pass(batches ...*batch) (err error) {
 	for _, b := range batches {
+		b.w.farm.release(b.builds...)
 		for i := 0; err == nil && i < len(b.builds); i++ {
 			err = b.w.farm.end(b.builds[i], "SUCCESS")
 		}

@@ -19,7 +19,7 @@ func (b *bench) jenkinsRequests(ctx context.Context) (rows []row, err error) {
 		if err := w.startEmpty(); err != nil {
 			return err
 		}
-		first, err := w.pulls[0].command(few)
+		first, err := w.pulls[0].build(few)
 		if err != nil {
 			return err
 		}
@@ -84,20 +84,24 @@ func (b *bench) githubRequests(ctx context.Context) ([]row, error) {
 // openToGreen counts the requests for a pull request whose builds leave the queue, and then end, this far apart.
 func (b *bench) openToGreen(ctx context.Context, apart time.Duration) (used usage, err error) {
 	err = b.within(ctx, size{repositories: 1}, "", func(w *world) error {
-		w.farm.queueFor = func(n int) time.Duration { return time.Duration(n+1) * apart }
 		if err := w.startEmpty(); err != nil {
 			return err
 		}
 		before, p := w.forge.used(), pull{w, w.forge.repositories[0], 1}
+		sha := strings.Repeat("c0", 20)
+		w.farm.hold(sha)
 		started, err := p.trigger(variants, func() string {
-			return p.github.PR(p.github.OpenPR(github.NewPR{Author: author, Fork: true})).SHA
+			p.github.OpenPR(github.NewPR{Author: author, Fork: true, SHA: sha})
+			return sha
 		})
 		if err != nil {
 			return err
 		}
-		// Not by their statuses: ci-bot is free to save the write that tells of a start.
-		if err := await(w.ctx, "the builds to start", func() bool { return len(w.farm.Builds()) == variants }); err != nil {
-			return err
+		for _, build := range started.builds {
+			if err := pause(w.ctx, apart); err != nil {
+				return err
+			}
+			w.farm.release(build)
 		}
 		for _, build := range slices.Backward(started.builds) {
 			if err := errors.Join(pause(w.ctx, apart), w.farm.end(build, "SUCCESS")); err != nil {
@@ -107,10 +111,7 @@ func (b *bench) openToGreen(ctx context.Context, apart time.Duration) (used usag
 		if err := errors.Join(started.awaitGreen(), started.awaitStatus("success", "", started.builds...)); err != nil {
 			return err
 		}
-		err = await(w.ctx, "the summary to say that it passed", func() bool {
-			return slices.ContainsFunc(p.github.Comments(p.number), func(c github.Comment) bool { return strings.Contains(c.Body, ": passed") })
-		})
-		err = errors.Join(err, pause(w.ctx, 3*time.Second)) // for a request that comes late
+		err = pause(w.ctx, 3*time.Second) // for a request that comes late
 		after := w.forge.used()
 		used = usage{direct: after.direct - before.direct, comments: after.comments - before.comments, charged: after.charged - before.charged, free: after.free - before.free}
 		return err

@@ -21,10 +21,7 @@ func (b *bench) roundTrips(ctx context.Context) (rows []row, err error) {
 		w.farm.delay.Store(int64(delay))
 		var commands, one, two timings
 		for _, p := range w.pulls {
-			started, err := p.command(variants)
-			if err == nil {
-				err = awaitBuilding(started)
-			}
+			started, err := p.build(variants)
 			if err != nil {
 				return err
 			}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log"
 	"math/rand/v2"
-	"slices"
 	"syscall"
 	"time"
 
@@ -102,8 +101,8 @@ func (w *world) measure(f *figures, pulls []pull, samples int) (err error) {
 }
 
 // timeCommands gives one command at a time, each a random moment after the last
-// one's statuses. Their builds pass in groups, between the timings, so that few
-// are added to those that run.
+// one's statuses. Following their builds would be many times the steady load, so
+// those wait in the queue, and pass in groups while nothing is timed.
 func (w *world) timeCommands(pulls []pull, samples int) (took timings, err error) {
 	const group = 10
 	random := rand.New(rand.NewPCG(1, 0))
@@ -133,13 +132,10 @@ func (w *world) timeCommands(pulls []pull, samples int) (took timings, err error
 func (w *world) timeEnds(pulls []pull) (timings, error) {
 	took := make(timings, len(pulls)*variants)
 	var group errgroup.Group
-	for _, p := range pulls {
-		b, err := p.command(variants)
-		if err == nil {
-			err = awaitBuilding(b)
-		}
+	for n, p := range pulls {
+		b, err := p.build(variants)
 		for i := 0; err == nil && i < variants; i++ {
-			sample, ended := &took[slices.Index(pulls, p)*variants+i], time.Now()
+			sample, ended := &took[n*variants+i], time.Now()
 			err = w.farm.end(b.builds[i], "SUCCESS")
 			group.Go(func() error {
 				err := b.awaitStatus("success", "", b.builds[i])
