@@ -23,10 +23,13 @@ const (
 )
 
 // acks is deliveries answered a second: those that are stored, and equal ones that are not.
-type acks struct{ stored, unstored float64 }
+type acks struct {
+	stored, unstored float64
+	builds           int // started meanwhile
+}
 
 func (a acks) row(what string) row {
-	return row{what, fmt.Sprintf("%.0f a second, %.2f of the baseline", a.stored, a.stored/a.unstored),
+	return row{what, fmt.Sprintf("%.0f a second, %.2f of the baseline; %d builds started meanwhile", a.stored, a.stored/a.unstored, a.builds),
 		fmt.Sprintf("%.0f a second, storing nothing", a.unstored), "half or better", verdict(a.stored >= a.unstored/2)}
 }
 
@@ -69,10 +72,12 @@ func (w *world) acknowledge(count int) (rates acks, err error) {
 	if rates.unstored, err = w.flood(others, "nothing to do"); err != nil {
 		return rates, err
 	}
+	builds := len(w.farm.Builds())
 	if rates.stored, err = w.flood(own, "stored"); err != nil {
 		return rates, err
 	}
 	w.stop(syscall.SIGKILL)
+	rates.builds = len(w.farm.Builds()) - builds
 	after, err := number(w.ctx, w.database, comments)
 	if err == nil && after-before != count {
 		err = fmt.Errorf("%d deliveries were said to be stored, and %d are", count, after-before)

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -63,6 +64,9 @@ func newForge(projects []*project, key *rsa.PublicKey) *forge {
 			App: github.App{ID: appID, Slug: appSlug, Key: key, Installation: installation},
 			Now: func() time.Time { return time.Now().Add(-time.Duration(f.ago.Load())) }})
 		server.SetPermission(committer, "write")
+		for _, team := range slices.Concat(p.Access.Admins.Teams, p.Access.Committers.Teams) {
+			server.SetMembership(team, "ci-admin", "active")
+		}
 		f.repositories = append(f.repositories, &repository{p, server})
 		f.routes.Handle("/repos/"+p.Repository+"/installation", server)
 		f.routes.Handle("/repos/"+p.Repository+"/", f.installed(p.owner, server))

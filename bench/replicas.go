@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"log"
+
+	"github.com/dustin/go-humanize/english"
 )
 
 func (b *bench) replicas(ctx context.Context) (rows []row, err error) {
@@ -37,7 +39,7 @@ func (b *bench) replicas(ctx context.Context) (rows []row, err error) {
 					if count == 1 {
 						rows = append(rows, heading("PostgreSQL", b.scales[0], f, "one idle replica of 10 repositories, on an empty database"))
 					}
-					of := fmt.Sprintf("%d of 3 replicas: ", count)
+					of := fmt.Sprintf("%s: ", english.Plural(count, "replica", ""))
 					rows = append(rows, f.commandRow(of+"comment to all 20 builds queued", empty),
 						rates.row(of+"durable acknowledgements, the commands being obeyed meanwhile"), f.memoryRow(of+"peak resident memory of each", empty))
 					return nil

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"log"
 	"strings"
 	"time"
 
@@ -29,7 +28,6 @@ func examine(run string, cause int) *ci.Report {
 
 // fill pushes to pull requests until an hour's builds run, and returns those, oldest first.
 func (w *world) fill(pulls []pull) (running []*build, err error) {
-	log.Printf("starting %d builds", len(pulls)*variants)
 	batches := make([]*batch, len(pulls))
 	for i, p := range pulls {
 		if batches[i], err = p.push(); err != nil {
