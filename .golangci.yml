@@ -143,6 +143,8 @@ linters:
     rules:
       - {linters: [forbidigo], path-except: 'internal/(view|report|diagnose|artifact|ci|authz|commands|matrix|config|names)/'}
       - {linters: [forbidigo], path: _test\.go}
+      # The one reading of a clock: a last limit on the time that a hostile binary's names can take.
+      - {linters: [forbidigo], path: internal/artifact/demangle\.go}
 formatters:
   enable: [gofmt]
 issues:

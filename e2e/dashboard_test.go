@@ -204,6 +204,6 @@ func TestEachPortServesItsOwnRoutes(t *testing.T) {
 }
 
 func TestAMisspeltTeamIsPointedOut(t *testing.T) {
-	w := running(t, "  access: {committers: {teams: [apache/comitters]}}\n"+oneJob) //nolint:misspell // as an admin typed it
+	w := running(t, "  access: {committers: {teams: [apache/comitters]}}\n"+oneJob)
 	w.bot.Load().awaitLog(t, `misspelt or hidden.*team=apache/com`)
 }

@@ -55,7 +55,7 @@ func (q *request) turnTo(repository string) {
 }
 
 func (q *request) viewer(p *matrix.Project) view.Viewer {
-	return view.Viewer{Writer: report.Writer{Project: p, Login: q.GitHub.KnownLogin(), Now: time.Now(), Link: q.Site.Link}}
+	return view.Viewer{Writer: report.Writer{Project: p, Login: q.GitHub.KnownLogin(), Now: time.Now(), Link: q.Link}}
 }
 
 func (q *request) number(name string, usual, most int) (int, error) {
