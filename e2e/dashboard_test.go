@@ -179,6 +179,29 @@ func TestTheDashboardAndTheAPITellWhatHappened(t *testing.T) {
 	})
 }
 
+func TestABranchThatEndsInErrorsIsNotShownAsPassed(t *testing.T) {
+	w := running(t, "  branches: [master]\n"+oneJob)
+	await(t, "the branches to be listed", func() bool { return w.toGitHub.count("GET", "/branches") > 0 })
+	a := w.api()
+	health := func() view.State { return read[items[view.Branch]](a, ofProject+"/branches", 200).Items[0].State }
+	equal(t, "at first", health(), view.NotRun)
+	for _, step := range []struct {
+		result, status string
+		want           view.State
+	}{{"SUCCESS", "success", view.Passed}, {"ABORTED", "error", view.Failed}} {
+		sha := w.github.PushBranch("master")
+		w.end(sha, "unit", step.result, jenkins.Output{})
+		w.awaitStatusOn(sha, "unit", step.status, "")
+		equal(t, "after "+step.result, health(), step.want)
+	}
+
+	draft := w.open(github.NewPR{Draft: true})
+	draft.say("author", "@bot run ci [nope]\n@bot run ci")
+	equal(t, "a draft that builds", a.standings(""), "#1 blocked")
+	equal(t, "a list that matches nothing", read[items[view.Comment]](a, ofProject+"/pulls/1/comments", 200).Items[0].Commands[0].Outcome, "refused")
+	w.awaitMetric(`ci_bot_commands_total{outcome="refused",verb="run"} 1`)
+}
+
 func TestPrivateLogsStayOffTheDashboard(t *testing.T) {
 	w := running(t, "  failures: {excerpts: false}\n"+oneJob)
 	pr := w.openPR()

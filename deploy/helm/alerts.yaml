@@ -8,6 +8,18 @@ groups:
         labels: {severity: critical}
         annotations: {summary: "No ci-bot is running with its database"}
 
+      - alert: CiBotCannotStore
+        expr: sum without (instance, pod, result) (increase(ci_bot_deliveries_total{result="unstored"}[10m])) > 0
+        for: 10m
+        labels: {severity: critical}
+        annotations: {summary: "The database takes no writes"}
+
+      - alert: CiBotRunStuck
+        expr: max without (instance, pod) (ci_bot_oldest_run_seconds{state="starting"}) > 900
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "A run has been trying to start its build for over 15 minutes"}
+
       - alert: CiBotCommandUnanswered
         expr: max without (instance, pod) (ci_bot_oldest_unanswered_command_seconds) > 900
         for: 5m

@@ -7,6 +7,8 @@ tests:
       - {series: 'ci_bot_database_up{pod="a"}', values: 1x40}
       - {series: 'ci_bot_database_up{pod="b"}', values: 0x40}
       - {series: 'ci_bot_oldest_unanswered_command_seconds{pod="a"}', values: 20x40}
+      - {series: 'ci_bot_oldest_run_seconds{pod="a",state="building"}', values: 9000x40}
+      - {series: 'ci_bot_deliveries_total{pod="a",result="unstored"}', values: 3x40}
       - {series: 'ci_bot_oldest_waiting_work_seconds{pod="a",kind="logs"}', values: 60x40}
       - {series: 'ci_bot_deliveries_total{pod="a",result="ignored"}', values: 0+10x40}
       - {series: 'ci_bot_deliveries_total{pod="a",result="unsigned"}', values: 0+1x40}
@@ -23,6 +25,8 @@ tests:
       - {series: 'ci_bot_database_up{pod="a"}', values: 0x40}
       - {series: 'ci_bot_oldest_unanswered_command_seconds{pod="a"}', values: 0+60x40}
       - {series: 'ci_bot_oldest_waiting_work_seconds{pod="a",kind="logs"}', values: 0+60x40}
+      - {series: 'ci_bot_oldest_run_seconds{pod="a",state="starting"}', values: 900+60x40}
+      - {series: 'ci_bot_deliveries_total{pod="a",result="unstored"}', values: 0+1x40}
       - {series: 'ci_bot_deliveries_total{pod="a",result="ignored"}', values: 0x40}
       - {series: 'ci_bot_deliveries_total{pod="a",result="unsigned"}', values: 0+1x40}
       - {series: 'ci_bot_requests_total{pod="a",service="jenkins",result="ok"}', values: 0+10x40}
@@ -41,3 +45,5 @@ tests:
           - {labels: '{alertname="CiBotServiceFailing"}', value: 1}
           - {labels: '{alertname="CiBotQuotaLow"}', value: 1}
           - {labels: '{alertname="CiBotConfigRejected"}', value: 1}
+          - {labels: '{alertname="CiBotCannotStore"}', value: 1}
+          - {labels: '{alertname="CiBotRunStuck"}', value: 1}

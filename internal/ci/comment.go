@@ -1,6 +1,7 @@
 package ci
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -72,6 +73,7 @@ const (
 	TooLate   Refusal = "late"     // a later command came first
 	Needless  Refusal = "needless" // there is nothing for it to do
 	EmptyList Refusal = "empty"
+	NoMatch   Refusal = "unknown" // only from WhyNot
 )
 
 // Answer is what came of one command.
@@ -82,6 +84,14 @@ type Answer struct {
 	Commit  string           `json:"commit,omitempty"` // the head at the time
 	Unknown []matrix.Unknown `json:"unknown,omitempty"`
 	Items   []Item           `json:"items,omitempty"`
+}
+
+// WhyNot is the refusal, if any. A list that matches nothing counts as one.
+func (a Answer) WhyNot() Refusal {
+	if len(a.Unknown) > 0 && len(a.Items) == 0 {
+		return cmp.Or(a.Refusal, NoMatch)
+	}
+	return a.Refusal
 }
 
 // Fate is what a command did to one variant.

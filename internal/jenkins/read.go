@@ -125,7 +125,7 @@ func (c *Client) Activity(ctx context.Context, detail bool) ([]ci.Build, error) 
 		return nil, err
 	}
 	type executor struct {
-		Current build `json:"currentExecutable"`
+		Current *build `json:"currentExecutable"`
 	}
 	var nodes struct {
 		Computer []struct {
@@ -143,10 +143,20 @@ func (c *Client) Activity(ctx context.Context, detail bool) ([]ci.Build, error) 
 	for _, node := range nodes.Computer {
 		oneOff, ordinary = append(oneOff, node.OneOff...), append(ordinary, node.Executors...)
 	}
-	listed := map[string]bool{}
+	listed := make(map[string]bool, len(oneOff))
+	all = slices.Grow(all, len(oneOff))
 	for _, e := range slices.Concat(oneOff, ordinary) {
-		if path, number := locate(e.Current.URL); number != 0 && !listed[buildPath(path, number)] {
-			e.Current.Number, listed[buildPath(path, number)] = number, true
+		if e.Current == nil {
+			continue
+		}
+		// A step's address can lack the root.
+		_, below, _ := strings.Cut("/"+e.Current.URL, "/job/")
+		if listed[below] {
+			continue
+		}
+		listed[below] = true
+		if path, number := locate(e.Current.URL); number != 0 {
+			e.Current.Number = number
 			all = append(all, e.Current.convert(path, c.auth.Username))
 		}
 	}

@@ -123,6 +123,9 @@ var (
 )
 
 func describe(actions []action, user string) ci.Build {
+	if len(actions) == 0 { // as for thousands of builds on each tick
+		return ci.Build{}
+	}
 	b := ci.Build{Parameters: map[string]string{}, Hidden: map[string]bool{}}
 	for _, a := range actions {
 		for _, p := range a.Parameters {

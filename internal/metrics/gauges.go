@@ -29,6 +29,7 @@ func gauge(name, help string, labels ...string) *prometheus.Desc {
 var (
 	databaseUp = gauge("ci_bot_database_up", "0 if the database did not answer for this scrape.")
 	runs       = gauge("ci_bot_runs", "Runs under way, by state.", "state")
+	oldest     = gauge("ci_bot_oldest_run_seconds", "How long ago the oldest run in each state was asked for.", "state")
 	overdue    = gauge("ci_bot_oldest_waiting_work_seconds", "How long the oldest work that is due has had no worker.", "kind")
 	failing    = gauge("ci_bot_failing_work", "Pieces of work whose last try failed.", "kind")
 	unanswered = gauge("ci_bot_oldest_unanswered_command_seconds", "The age of the oldest command that has had no reply.")
@@ -37,7 +38,7 @@ var (
 )
 
 func (gauges) Describe(to chan<- *prometheus.Desc) {
-	for _, d := range []*prometheus.Desc{databaseUp, runs, overdue, failing, unanswered, remaining, limit} {
+	for _, d := range []*prometheus.Desc{databaseUp, runs, oldest, overdue, failing, unanswered, remaining, limit} {
 		to <- d
 	}
 }
@@ -61,6 +62,7 @@ func (g gauges) Collect(to chan<- prometheus.Metric) {
 	set(unanswered, backlog.Unanswered.Seconds())
 	for _, activity := range ci.Activities {
 		set(runs, float64(backlog.Runs[activity]), string(activity))
+		set(oldest, backlog.Oldest[activity].Seconds(), string(activity))
 	}
 	for _, kind := range store.Kinds {
 		set(overdue, backlog.Overdue[kind].Seconds(), string(kind))

@@ -98,9 +98,11 @@ func outcomeOf(refusal ci.Refusal) string {
 
 // Saved counts the commands, starts and ends of one decision.
 func (m *Metrics) Saved(before, after ci.State, now time.Time) {
-	for _, e := range after.Audit {
-		if e.Comment != "" {
-			m.commands.WithLabelValues(e.Kind, outcomeOf(e.Refusal)).Inc()
+	for _, c := range after.Comments {
+		if c.ObeyedAt.Equal(now) {
+			for _, answer := range c.Answers {
+				m.commands.WithLabelValues(string(answer.Verb), outcomeOf(answer.WhyNot())).Inc()
+			}
 		}
 	}
 	for was, r := range ci.Changes(before, after) {

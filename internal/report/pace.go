@@ -44,10 +44,10 @@ func (w Writer) Gist(s ci.State, peers []ci.State, evidence map[string]ci.Eviden
 	if round == nil {
 		return w.Summary(s, peers, evidence)
 	}
-	blurred, begun, passed := s, false, 0
+	blurred, begun, passed, ids := s, false, 0, ""
 	blurred.Runs = slices.Clone(s.Runs)
 	for _, r := range round {
-		begun = begun || r.Number != 0
+		begun, ids = begun || r.Number != 0, ids+r.ID
 		if r.Outcome == ci.Passed {
 			passed++
 		} else if r.Outcome != "" || r.Hold.Failed || r.Hold.Approval || r.Reason != "" && r.Next.Failures > 0 {
@@ -57,5 +57,5 @@ func (w Writer) Gist(s ci.State, peers []ci.State, evidence map[string]ci.Eviden
 	}
 	// Passes can open the gate, and bear on their siblings' verdicts.
 	return fmt.Sprint(w.Summary(blurred, peers, evidence), w.failures(s, evidence, maxSummary),
-		w.Gate(ci.Gatekeepers(peers)).State, begun, passed*steps/len(round))
+		w.Gate(ci.Gatekeepers(peers)).State, ids, begun, passed*steps/len(round))
 }

@@ -76,6 +76,7 @@ func TestWhatMattersIsNeverHeldBack(t *testing.T) {
 		"a failure":     func(s *ci.State) { s.Runs[0].Outcome, s.Runs[0].EndedAt = ci.Failed, time.Unix(2, 0) },
 		"an outage":     func(s *ci.State) { s.Runs[0].Reason, s.Runs[0].Next.Failures = "Jenkins cannot be reached", 1 },
 		"a failed need": func(s *ci.State) { s.Runs[0].Hold = ci.Hold{Need: "job1", Failed: true} },
+		"a rerun":       func(s *ci.State) { s.Runs[0].ID = "another" },
 		"a hold":        func(s *ci.State) { s.Holds = []ci.Act{{By: "someone"}} },
 		"an override":   func(s *ci.State) { s.Overrides = map[string]ci.Act{"job0": {By: "admin"}} },
 	} {

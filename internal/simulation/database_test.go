@@ -210,7 +210,11 @@ func (db *database) wakePublishers(subject ci.Subject, shas ...string) {
 func (db *database) Watched(context.Context) (watched []*store.Watched, _ error) {
 	for _, r := range db.runs {
 		if r.InJenkins() || r.Guards() || r.Unaccounted > 0 && r.Unique() && db.now.Sub(r.SentAt) < time.Hour {
-			watched = append(watched, &store.Watched{Subject: r.subject.String(), Run: *r.Run})
+			w := &store.Watched{Subject: r.subject, ID: r.ID, Job: r.Job, Run: r.Run}
+			if r.Phase == ci.Building && r.Unaccounted == 0 {
+				w.Build, w.Run = r.Number, nil
+			}
+			watched = append(watched, w)
 		}
 	}
 	return watched, nil
@@ -315,7 +319,7 @@ func (db *database) line() []*storedRun {
 func (db *database) Admissions(context.Context) (admitted []store.Admission, _ error) {
 	for i, r := range db.line() {
 		if !r.granted && i < r.Place.Most {
-			admitted = append(admitted, store.Admission{Subject: r.subject.String(), Run: r.ID})
+			admitted = append(admitted, store.Admission{Subject: r.subject, Run: r.ID})
 		}
 	}
 	return admitted, nil

@@ -10,8 +10,9 @@ import (
 // Backlog is what all replicas together have yet to do.
 type Backlog struct {
 	Runs    map[ci.Activity]int
-	Overdue map[Kind]time.Duration // how long the oldest row that is due has had no worker
-	Failing map[Kind]int           // rows whose last try failed
+	Oldest  map[ci.Activity]time.Duration // since a run was asked for
+	Overdue map[Kind]time.Duration        // how long the oldest row that is due has had no worker
+	Failing map[Kind]int                  // rows whose last try failed
 	// Unanswered is the age of the oldest command that has had no reply.
 	Unanswered time.Duration
 }
@@ -25,13 +26,11 @@ func (s *Store) Backlog(ctx context.Context) (b Backlog, err error) {
 		if b.Failing, err = counts[Kind](t, `SELECT kind, count(*) FROM work WHERE failures > 0 GROUP BY kind`); err != nil {
 			return err
 		}
-		overdue, err := counts[Kind](t, `SELECT kind, NOW - min(due) FROM work WHERE due < NOW GROUP BY kind`)
-		if err != nil {
+		if b.Oldest, err = ages[ci.Activity](t, `SELECT stage, NOW - min(asked_at) FROM runs WHERE stage <> '' GROUP BY stage`); err != nil {
 			return err
 		}
-		b.Overdue = map[Kind]time.Duration{}
-		for kind, millis := range overdue {
-			b.Overdue[kind] = time.Duration(millis) * time.Millisecond
+		if b.Overdue, err = ages[Kind](t, `SELECT kind, NOW - min(due) FROM work WHERE due < NOW GROUP BY kind`); err != nil {
+			return err
 		}
 		var millis int64
 		// The stage is spelt as in the index, or that would not be used. A notice has no said_at.
@@ -40,4 +39,14 @@ func (s *Store) Backlog(ctx context.Context) (b Backlog, err error) {
 		return err
 	})
 	return b, err
+}
+
+// ages reads rows of a key and a number of milliseconds.
+func ages[K comparable](t *tx, query string) (map[K]time.Duration, error) {
+	rows, err := counts[K](t, query)
+	all := map[K]time.Duration{}
+	for key, millis := range rows {
+		all[key] = time.Duration(millis) * time.Millisecond
+	}
+	return all, err
 }

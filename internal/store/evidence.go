@@ -23,7 +23,7 @@ func (t *tx) evidence(subject ci.Subject, runs []*ci.Run) (map[string]ci.Evidenc
 		e := ci.Evidence{Reversed: came[ending{r.Variant, attempt(r), string(ci.Passed)}] && came[ending{r.Variant, attempt(r), string(ci.Failed)}]}
 		if r.Report != nil && r.Report.Signature != "" {
 			if _, known := bases[r.Base]; !known {
-				if bases[r.Base], err = t.latestResults(subject.Repository, r.Base); err != nil {
+				if bases[r.Base], err = t.latestResults(subject.Repository, r.Base, ci.Errored); err != nil {
 					return nil, err
 				}
 			}

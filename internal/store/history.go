@@ -48,10 +48,10 @@ func counts[K comparable](t *tx, query string, args ...any) (map[K]int, error) {
 	return all, err
 }
 
-// LatestResults reads each variant's latest pass or failure on a branch.
+// LatestResults reads each variant's latest pass, failure or error on a branch.
 func (s *Store) LatestResults(ctx context.Context, repository, branch string) (runs []*ci.Run, err error) {
 	err = s.read(ctx, func(t *tx) error {
-		latest, err := t.latestResults(repository, branch)
+		latest, err := t.latestResults(repository, branch, "")
 		for _, r := range latest {
 			runs = append(runs, &r.Run)
 		}
@@ -61,12 +61,12 @@ func (s *Store) LatestResults(ctx context.Context, repository, branch string) (r
 }
 
 // latestResults steps through the index from variant to variant, and so reads nothing older.
-func (t *tx) latestResults(repository, branch string) (latest []*subjectRun, err error) {
-	const query = subjectRuns + `WHERE scope = $1 AND result <> '' %s ORDER BY variant DESC, asked_at DESC LIMIT 1`
-	next, err := list(t, subjectRunOf, strings.Replace(query, "%s", "", 1), scope(repository, branch))
+func (t *tx) latestResults(repository, branch string, except ci.Outcome) (latest []*subjectRun, err error) {
+	const query = subjectRuns + `WHERE scope = $1 AND result <> '' AND result <> $2 %s ORDER BY variant DESC, asked_at DESC LIMIT 1`
+	next, err := list(t, subjectRunOf, strings.Replace(query, "%s", "", 1), scope(repository, branch), string(except))
 	for err == nil && len(next) > 0 {
 		latest = append(latest, next[0])
-		next, err = list(t, subjectRunOf, strings.Replace(query, "%s", "AND variant < $2", 1), scope(repository, branch), next[0].Variant)
+		next, err = list(t, subjectRunOf, strings.Replace(query, "%s", "AND variant < $3", 1), scope(repository, branch), string(except), next[0].Variant)
 	}
 	return latest, err
 }

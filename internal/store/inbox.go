@@ -26,6 +26,8 @@ type Hint struct {
 // AddComment stores a comment and wakes its subject, unless it is known already.
 // A delivery outranks a listing that took it for history.
 func (s *Store) AddComment(ctx context.Context, subject ci.Subject, c *ci.Comment) (added bool, err error) {
+	s.rush.enter()
+	defer s.rush.leave()
 	err = s.write(ctx, func(t *tx) error {
 		added, err = t.exec(`INSERT INTO comments (subject, id, stage, data, speaker, said_at, weight) VALUES ($1, $2, $3, $4, $7, $8, $9)
 			ON CONFLICT (subject, id) DO UPDATE SET stage = excluded.stage, data = excluded.data WHERE comments.stage = $5 AND $6`,

@@ -8,7 +8,10 @@ import (
 )
 
 // Admission is a waiting run for which its job has room.
-type Admission struct{ Subject, Run string }
+type Admission struct {
+	Subject ci.Subject
+	Run     string
+}
 
 // admissions finds them in one line or, for "", in all: first come, first served.
 func (t *tx) admissions(line string) (admitted []Admission, granted map[string]bool, err error) {
@@ -18,7 +21,7 @@ func (t *tx) admissions(line string) (admitted []Admission, granted map[string]b
 		most    int
 		granted bool
 	}
-	places, err := list(t, func(p *place) []any { return []any{&p.Subject, &p.Run, &p.line, &p.most, &p.granted} },
+	places, err := list(t, func(p *place) []any { return []any{subjectKey{&p.Subject}, &p.Run, &p.line, &p.most, &p.granted} },
 		`SELECT subject, id, line, line_most, granted FROM runs WHERE line <> '' AND ($1 = '' OR line = $1)
 		ORDER BY granted DESC, line_at, subject, serial`, line)
 	ahead, granted := map[string]int{}, map[string]bool{}
@@ -56,7 +59,7 @@ func (s *Store) TakeSlot(ctx context.Context, subject ci.Subject, r *ci.Run) (ha
 			return err
 		}
 		admitted, granted, err := t.admissions(line)
-		if has = granted[r.ID]; err == nil && slices.Contains(admitted, Admission{subject.String(), r.ID}) {
+		if has = granted[r.ID]; err == nil && slices.Contains(admitted, Admission{subject, r.ID}) {
 			has, err = t.exec(`UPDATE runs SET granted = TRUE WHERE id = $1 AND line <> ''`, r.ID)
 		}
 		return err

@@ -25,19 +25,43 @@ func (s *Store) Prune(ctx context.Context, closedBefore time.Time) (pruned int, 
 			pruned, more = pruned+len(batch), len(batch) == pruneBatch
 		}
 	}
-	for more := true; more && err == nil; {
-		err = s.write(ctx, func(t *tx) error {
-			more, err = t.exec(`DELETE FROM statuses WHERE (repository, sha, name) IN (
-				SELECT repository, sha, name FROM statuses old WHERE written_at < $1 AND NOT EXISTS (
-					SELECT 1 FROM subjects WHERE subjects.repository = old.repository AND subjects.sha = old.sha) LIMIT 200)`,
-				closedBefore.UnixMilli())
-			return err
-		})
-	}
 	if err != nil {
 		return pruned, err
 	}
-	return pruned, s.pruneTallies(ctx, closedBefore)
+	return pruned, errors.Join(s.pruneStatuses(ctx, closedBefore), s.pruneTallies(ctx, closedBefore))
+}
+
+// pruneStatuses deletes those of commits that are no subject's head. The search
+// passes over every quiet pull request's, so it is kept out of the writes.
+func (s *Store) pruneStatuses(ctx context.Context, before time.Time) error {
+	const left = `written_at < $1 AND NOT EXISTS (SELECT 1 FROM subjects WHERE subjects.repository = statuses.repository AND subjects.sha = statuses.sha)`
+	type found struct {
+		Commit
+		at int64
+	}
+	for from := int64(0); ; {
+		var batch []*found
+		err := s.read(ctx, func(t *tx) (err error) {
+			batch, err = list(t, func(f *found) []any { return []any{&f.Repository, &f.SHA, &f.at} },
+				`SELECT repository, sha, written_at FROM statuses WHERE written_at >= $2 AND `+left+` ORDER BY written_at LIMIT 500`, before.UnixMilli(), from)
+			return err
+		})
+		if err != nil || len(batch) == 0 {
+			return err
+		}
+		done := map[Commit]bool{}
+		for _, f := range batch {
+			if from = f.at; done[f.Commit] {
+				continue
+			}
+			done[f.Commit] = true
+			if err := s.write(ctx, func(t *tx) error {
+				return t.do(`DELETE FROM statuses WHERE repository = $2 AND sha = $3 AND `+left, before.UnixMilli(), f.Repository, f.SHA)
+			}); err != nil {
+				return err
+			}
+		}
+	}
 }
 
 // pruneTallies goes by repository, with which the keys start.

@@ -50,7 +50,7 @@ func (s *Store) Case(ctx context.Context, runID string) (c *Case, err error) {
 // maxSightings bounds the evidence for one signature, and the summaries that a report wakes.
 const maxSightings = 30
 
-// SaveReport records a report, and wakes its subject and the summaries that it is evidence for.
+// SaveReport records a report, and wakes its subject and the open summaries that it is evidence for.
 func (s *Store) SaveReport(ctx context.Context, subject ci.Subject, report ci.Report) error {
 	// Under no lease: a report is the same whoever makes it, and taking the
 	// run's row before the subject's could deadlock with the controller.
@@ -62,8 +62,8 @@ func (s *Store) SaveReport(ctx context.Context, subject ci.Subject, report ci.Re
 			ON CONFLICT DO NOTHING`, report.Run, subject.String(), subject.Repository, report.Signature, len(report.Sizes) > 0, document{report}); err != nil {
 			return err
 		}
-		alike, err := list(t, single[string], `SELECT subject FROM reports
-			WHERE repository = $1 AND signature = $2 AND signature <> '' AND made_at > NOW - $3 ORDER BY made_at DESC LIMIT $4`,
+		alike, err := list(t, single[string], `SELECT subject FROM subjects WHERE closed_at IS NULL AND subject IN (SELECT subject FROM reports
+			WHERE repository = $1 AND signature = $2 AND signature <> '' AND made_at > NOW - $3 ORDER BY made_at DESC LIMIT $4)`,
 			subject.Repository, report.Signature, ci.EvidenceFor.Milliseconds(), maxSightings)
 		slices.SortFunc(alike, func(a, b *string) int { return strings.Compare(*a, *b) })
 		for i := 0; err == nil && i < len(alike); i++ {

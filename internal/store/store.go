@@ -25,6 +25,7 @@ type Store struct {
 	engine  engine
 	dialect dialect
 	bells   map[Kind]chan struct{}
+	rush    rush
 }
 
 // engine runs transactions on one kind of database.

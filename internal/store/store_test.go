@@ -169,7 +169,7 @@ func TestStateAndWhoIsWoken(t *testing.T) {
 		state := ci.State{Subject: subject, Facts: ci.Facts{SHA: "old"}, Runs: []*ci.Run{{ID: "c", Serial: 1, Phase: ci.Ended}, queued}}
 		save(t, s, state)
 		same(t, state, testenv.Must(s.State(ctx, subject))(t))
-		same(t, []*Watched{{subject.String(), *queued}}, testenv.Must(s.Watched(ctx))(t))
+		same(t, []*Watched{{subject, "b", "j", 0, queued}}, testenv.Must(s.Watched(ctx))(t))
 		same(t, true, testenv.Must(s.Wanted(ctx, &ci.Run{ID: "other", Job: "j", QueueID: 4, Parameters: queued.Parameters}))(t))
 		same(t, false, testenv.Must(s.Wanted(ctx, queued))(t))
 

@@ -24,19 +24,30 @@ func watchUntil(r *ci.Run) sql.NullInt64 {
 	return sql.NullInt64{Int64: r.SentAt.Add(twinsFor).UnixMilli(), Valid: r.Unaccounted > 0 && r.Unique()}
 }
 
-// Watched is a run that the watcher must know of.
-type Watched struct {
-	Subject string
-	Run     ci.Run
+// plainBuild spares the watcher, which reads thousands of runs each second, the records of nearly all.
+func plainBuild(r *ci.Run) int {
+	if r.Phase != ci.Building || r.Unaccounted > 0 {
+		return 0
+	}
+	return r.Number
 }
 
-func watched(w *Watched) []any { return []any{&w.Subject, document{&w.Run}} }
+// Watched is a run that the watcher must know of.
+type Watched struct {
+	Subject ci.Subject
+	ID, Job string
+	Build   int     // the number of its build, if there is no more to know
+	Run     *ci.Run // if there is
+}
 
 // Watched lists the runs that are queued or building, those that may yet get a
 // second build, and those whose job must have none.
 func (s *Store) Watched(ctx context.Context) (runs []*Watched, err error) {
 	err = s.read(ctx, func(t *tx) error {
-		runs, err = list(t, watched, `SELECT subject, data FROM runs WHERE watch_until > NOW`)
+		runs, err = list(t, func(w *Watched) []any {
+			return []any{subjectKey{&w.Subject}, &w.ID, &w.Job, &w.Build, document{&w.Run}}
+		},
+			`SELECT subject, id, job, build, CASE WHEN build = 0 THEN data END FROM runs WHERE watch_until > NOW`)
 		return err
 	})
 	return runs, err

@@ -19,6 +19,17 @@ const (
 	errorPause = 500 * time.Millisecond
 )
 
+// gathering is how long a kind lets wake-ups gather. The saves of one command
+// are then published as one, and after its builds have been asked for.
+var gathering = map[Kind]time.Duration{Statuses: 25 * time.Millisecond, Posts: 50 * time.Millisecond}
+
+func rest(ctx context.Context, length time.Duration) {
+	select {
+	case <-time.After(length):
+	case <-ctx.Done():
+	}
+}
+
 // Handler does a row's work, and says when it is due again; a zero time means
 // only when woken. After an error the row backs off.
 type Handler func(ctx context.Context, lease Lease) (again time.Time, err error)
@@ -51,6 +62,7 @@ func (s *Store) Work(ctx context.Context, kind Kind, workers int, log *slog.Logg
 // await claims the next row, or reports false once ctx is done.
 func (s *Store) await(ctx context.Context, kind Kind, log *slog.Logger) (Lease, bool) {
 	for ctx.Err() == nil {
+		s.rush.giveWay(ctx)
 		wait, err := s.untilDue(ctx, kind)
 		if err == nil && wait <= 0 {
 			var lease Lease
@@ -67,6 +79,7 @@ func (s *Store) await(ctx context.Context, kind Kind, log *slog.Logger) (Lease, 
 		}
 		select {
 		case <-s.bells[kind]:
+			rest(ctx, gathering[kind])
 		case <-time.After(wait):
 		case <-ctx.Done():
 		}

@@ -39,7 +39,7 @@ func (v Viewer) Comment(s ci.State, c *ci.Comment) Comment {
 	for i, command := range given {
 		one := Command{Verb: command.Verb, Text: spell(command), Outcome: "waiting"}
 		if i < len(c.Answers) {
-			if one.Outcome, one.Refusal = "obeyed", c.Answers[i].Refusal; one.Refusal != "" {
+			if one.Outcome, one.Refusal = "obeyed", c.Answers[i].WhyNot(); one.Refusal != "" {
 				one.Outcome = "refused"
 			}
 		}

@@ -69,18 +69,26 @@ func (v Viewer) Pull(s ci.State, peers []ci.State) Pull {
 		p.Standing = Closed
 	case status.State == report.Failure:
 		p.Standing = Failing
-	case status.State == report.Success && !f.Draft && !f.Conflict:
-		p.Standing = Ready
-	case len(g.UnderWay)+len(g.AwaitedChecks) > 0 && len(g.NotRun)+len(g.Expired)+len(g.Holds) == 0 && !s.AwaitsApproval(v.Project):
-		p.Standing = UnderWay
-	default:
+	case f.Draft, f.Conflict, slices.ContainsFunc(keepers, v.needsSomeone):
 		p.Standing = Blocked
+	case status.State == report.Success:
+		p.Standing = Ready
+	default:
+		p.Standing = UnderWay
+	}
+	if f.Closed {
+		p.Gate.Description = s.Subject.WhyClosed()
 	}
 	p.Variants = make([]Cell, len(v.Project.Variants))
 	for i, variant := range v.Project.Variants {
 		p.Variants[i] = v.cell(s, variant)
 	}
 	return p
+}
+
+func (v Viewer) needsSomeone(s ci.State) bool {
+	g := s.Gate(v.Project, v.Now)
+	return len(g.NotRun)+len(g.Expired)+len(g.Holds) > 0 || len(g.UnderWay) > 0 && s.AwaitsApproval(v.Project)
 }
 
 // Filter picks pull requests. What is empty lets all through.

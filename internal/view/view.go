@@ -98,33 +98,3 @@ func (v Viewer) Describe(openPulls int) Project {
 	}
 	return p
 }
-
-// Branch is a branch's health: each variant's latest pass or failure there.
-type Branch struct {
-	Name     string `json:"name"`
-	Passed   int    `json:"passed"`
-	Failed   int    `json:"failed"`
-	Variants []Cell `json:"variants"`
-}
-
-// Branch weighs a branch's latest results.
-func (v Viewer) Branch(name string, latest []*ci.Run) Branch {
-	results := map[string]*ci.Run{}
-	for _, r := range latest {
-		results[r.Variant] = r
-	}
-	b := Branch{Name: name}
-	for _, variant := range v.Project.Variants {
-		c := Cell{Variant: variant.Name, State: NotRun, Description: "No result on this branch"}
-		if r := results[variant.Name]; r != nil {
-			_, c.Description = report.Describe(r)
-			if c.State, c.Commit = stateOf(r), r.SHA; c.State == Passed {
-				b.Passed++
-			} else {
-				b.Failed++
-			}
-		}
-		b.Variants = append(b.Variants, c)
-	}
-	return b
-}

@@ -8,11 +8,11 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"strings"
 	"time"
 
 	"ci-bot/internal/ci"
-	"ci-bot/internal/config"
 	"ci-bot/internal/matrix"
 	"ci-bot/internal/store"
 )
@@ -61,7 +61,7 @@ func placeOf(job string, queueID int64, number int) place {
 	return place{strings.ToLower(job), queueID, number}
 }
 
-// Tick is the handler of the Watch row. It hints at each run that is not where it was.
+// Tick is the handler of the Watch row.
 func (w *Builds) Tick(ctx context.Context, _ store.Lease) (again time.Time, err error) {
 	again = w.Now().Add(tick)
 	if w.owners == nil {
@@ -74,68 +74,78 @@ func (w *Builds) Tick(ctx context.Context, _ store.Lease) (again time.Time, err 
 	if err != nil || len(runs)+len(w.owners) == 0 {
 		return again, err
 	}
-	doubted, guarding := map[string]*ci.Run{}, len(w.owners) > 0
-	for _, watched := range runs {
-		guarding = guarding || watched.Run.Guards()
-		if watched.Run.Unaccounted > 0 {
-			doubted[watched.Run.ID] = &watched.Run
-		}
+	activity, ok := w.look(ctx, runs)
+	if !ok {
+		return again, nil // the tick keeps its pace, so that the end of an outage is seen at once
 	}
-	activity, err := w.Jenkins.Activity(ctx, len(doubted) > 0 || guarding)
+	w.stopTwins(ctx, runs, activity)
+	return again, errors.Join(w.hintMoved(ctx, runs, activity), w.sight(ctx, runs, activity))
+}
+
+// look reads what Jenkins is doing. After failing for long enough it reports
+// nothing as going on, which has every run looked at.
+func (w *Builds) look(ctx context.Context, runs []*store.Watched) (activity []ci.Build, ok bool) {
+	detail := len(w.owners) > 0 || slices.ContainsFunc(runs, func(r *store.Watched) bool { return r.Run != nil && (r.Run.Guards() || r.Run.Unaccounted > 0) })
+	activity, err := w.Jenkins.Activity(ctx, detail)
 	if err != nil {
-		// The tick keeps its pace, so that the end of an outage is seen at once.
 		if ctx.Err() != nil || w.Now().Sub(w.lastSight) < blindFor {
-			return again, nil
+			return nil, false
 		}
 		w.Log.Warn("cannot watch Jenkins, so each build is looked at by itself", "error", err)
 	}
 	w.lastSight = w.Now()
-	present := map[place]ci.Build{}
-	for _, b := range activity {
-		present[placeOf(b.Job, b.QueueID, b.Number)] = b
-		if !b.Others && !b.Replay {
-			present[placeOf(b.Job, 0, 0)] = b
-		}
-		if r := doubted[b.Parameters[config.ParamRun]]; r != nil && r.Disowns(b) {
-			w.stopTwin(ctx, r, b)
-		}
-	}
-	return again, errors.Join(w.hint(ctx, runs, present), w.sight(ctx, runs, activity))
+	return activity, true
 }
 
-func (w *Builds) hint(ctx context.Context, runs []*store.Watched, present map[place]ci.Build) error {
-	var order []string
-	moved := map[string][]ci.Hint{}
-	for _, watched := range runs {
-		r := &watched.Run
-		// Parameters tell a run's item from another that got its queue id after a crash.
-		b, there := present[placeOf(r.Job, r.QueueID, r.Number)]
-		gone := r.InJenkins() && (!there || r.Number == 0 && !b.Carries(r.Parameters))
-		if intruded := r.Guards() && there; !gone && !intruded {
-			continue
+// hintMoved hints at each run that is not where it was.
+func (w *Builds) hintMoved(ctx context.Context, runs []*store.Watched, activity []ci.Build) error {
+	present := make(map[place]*ci.Build, len(activity))
+	for i := range activity {
+		b := &activity[i]
+		if present[placeOf(b.Job, b.QueueID, b.Number)] = b; !b.Others && !b.Replay {
+			present[placeOf(b.Job, 0, 0)] = b
 		}
-		if moved[watched.Subject] == nil {
-			order = append(order, watched.Subject)
+	}
+	var order []ci.Subject
+	hints := map[ci.Subject][]ci.Hint{}
+	for _, r := range runs {
+		if moved(r, present) {
+			if hints[r.Subject] == nil {
+				order = append(order, r.Subject)
+			}
+			hints[r.Subject] = append(hints[r.Subject], ci.Hint(r.ID))
 		}
-		moved[watched.Subject] = append(moved[watched.Subject], ci.Hint(r.ID))
 	}
 	var failures []error
-	for _, key := range order {
-		subject, err := ci.ParseSubject(key)
-		if err == nil && w.Projects[subject.Repository] != nil {
-			err = w.Store.AddHints(ctx, subject, moved[key]...)
-		}
-		failures = append(failures, err)
+	for _, subject := range order {
+		failures = append(failures, w.hint(ctx, subject, hints[subject]...))
 	}
 	return errors.Join(failures...)
 }
 
-// stopTwin stops a run's second build. If that fails, the next tick finds it again.
-func (w *Builds) stopTwin(ctx context.Context, r *ci.Run, b ci.Build) {
-	var signal ci.Signal
-	if b.Number != 0 {
-		signal = ci.Interrupt
+func moved(watched *store.Watched, present map[place]*ci.Build) bool {
+	r := watched.Run
+	if r == nil {
+		return present[placeOf(watched.Job, 0, watched.Build)] == nil
 	}
-	err := w.Jenkins.Stop(ctx, b, signal)
-	w.Log.Warn("stopping a late second build of a run", "run", r.ID, "job", b.Job, "queueId", b.QueueID, "build", b.Number, "error", err)
+	b := present[placeOf(r.Job, r.QueueID, r.Number)]
+	// Parameters tell a run's item from another that got its queue id after a crash.
+	gone := r.InJenkins() && (b == nil || r.Number == 0 && !b.Carries(r.Parameters))
+	return gone || r.Guards() && b != nil
+}
+
+// admit tells the runs whose turn has come for a job with maxConcurrent.
+func (w *Builds) admit(ctx context.Context) error {
+	admitted, err := w.Store.Admissions(ctx)
+	for i := 0; err == nil && i < len(admitted); i++ {
+		err = w.hint(ctx, admitted[i].Subject, ci.Hint(admitted[i].Run))
+	}
+	return err
+}
+
+func (w *Builds) hint(ctx context.Context, subject ci.Subject, hints ...ci.Hint) error {
+	if w.Projects[subject.Repository] == nil {
+		return nil
+	}
+	return w.Store.AddHints(ctx, subject, hints...)
 }

@@ -3,7 +3,9 @@ package watch
 import (
 	"context"
 	"errors"
+	"hash/crc32"
 	"maps"
+	"math"
 	"reflect"
 	"slices"
 	"time"
@@ -42,7 +44,7 @@ type round struct {
 // Round is the handler of a Resync row.
 func (r *Resync) Round(ctx context.Context, lease store.Lease) (again time.Time, err error) {
 	n := &round{Resync: r, repository: lease.Name, project: r.Projects[lease.Name], since: r.Since[lease.Name]}
-	if again = time.Now().Add(r.Every); n.project == nil {
+	if again = r.next(lease.Name, time.Now()); n.project == nil {
 		return again, nil
 	}
 	if n.login, err = r.GitHub.Login(ctx); err != nil {
@@ -63,6 +65,15 @@ func (r *Resync) Round(ctx context.Context, lease store.Lease) (again time.Time,
 		err = errors.Join(err, r.Store.SaveCursor(ctx, lease, n.cursor))
 	}
 	return again, err
+}
+
+// next gives each repository its own moment in the period, so that many do not all come at once.
+func (r *Resync) next(repository string, now time.Time) time.Time {
+	if len(r.Projects) == 1 {
+		return now.Add(r.Every)
+	}
+	offset := time.Duration(float64(r.Every) * float64(crc32.ChecksumIEEE([]byte(repository))) / math.MaxUint32)
+	return now.Add(-offset).Truncate(r.Every).Add(r.Every + offset)
 }
 
 // from is how far back a listing must be read.

@@ -31,9 +31,16 @@ func owners(projects matrix.Projects) map[string]owner {
 // sight tells, once each, of the builds in pull requests' own jobs that no run
 // follows, as soon as they show their commit.
 func (w *Builds) sight(ctx context.Context, runs []*store.Watched, activity []ci.Build) error {
+	if len(w.owners) == 0 {
+		return nil
+	}
 	followed, sighted := map[place]bool{}, map[place]bool{}
 	for _, watched := range runs {
-		followed[placeOf(watched.Run.Job, 0, watched.Run.Number)] = true
+		number := watched.Build
+		if watched.Run != nil {
+			number = watched.Run.Number
+		}
+		followed[placeOf(watched.Job, 0, number)] = true
 	}
 	var failures []error
 	for _, b := range activity {
@@ -50,16 +57,4 @@ func (w *Builds) sight(ctx context.Context, runs []*store.Watched, activity []ci
 	}
 	w.sighted = sighted
 	return errors.Join(failures...)
-}
-
-// admit tells the runs whose turn has come for a job with maxConcurrent.
-func (w *Builds) admit(ctx context.Context) error {
-	admitted, err := w.Store.Admissions(ctx)
-	for i := 0; err == nil && i < len(admitted); i++ {
-		var subject ci.Subject
-		if subject, err = ci.ParseSubject(admitted[i].Subject); err == nil && w.Projects[subject.Repository] != nil {
-			err = w.Store.AddHints(ctx, subject, ci.Hint(admitted[i].Run))
-		}
-	}
-	return err
 }

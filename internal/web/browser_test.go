@@ -134,6 +134,7 @@ func TestEachPageInABrowser(t *testing.T) {
 			b.want(`getComputedStyle(document.body).color.match(/\d+/)[0] > 128`, scheme == "dark")
 			b.want(`Math.min(4.5, `+worstContrast+`)`, 4.5)
 			b.want(`[...document.querySelectorAll(".sign, .chip")].every((e) => e.textContent.trim())`, true)
+			b.want(`[...document.querySelectorAll(".row")].every((r) => r.querySelector(".chip").offsetWidth <= parseInt(getComputedStyle(r).gridTemplateColumns))`, true)
 			if *screenshots != "" {
 				picture := testenv.Must(chromedp.Run(b.ctx, chromedp.CaptureScreenshot()))(t)
 				testenv.OK(t, os.WriteFile(filepath.Join(*screenshots, name+"-"+scheme+".png"), picture, 0o600))
@@ -169,6 +170,9 @@ func TestByKeyboardWhileThePageKeepsItselfFresh(t *testing.T) {
 	b.await(`document.querySelector(".tally .failed")`)
 	b.want(`document.activeElement.parentElement.open`, false)
 
+	b.want(`getSelection().selectAllChildren(document.querySelector("h1"))`, "undefined")
+	b.save(b.pull(2, 0))
+	b.await(`stale.innerText.includes("out of date")`)
 	b.down.Store(true)
-	b.await(`stale.innerText.includes("does not answer")`)
+	b.await(`stale.innerText.includes("cannot be renewed")`)
 }

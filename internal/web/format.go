@@ -92,7 +92,7 @@ func cell(c view.Cell, opensJob bool, link string) template.HTML {
 	if link == "" {
 		return template.HTML(`<td` + class + `><span class="sign ` + s.Class + `" role="img" title="` + label + `">` + s.Glyph + `</span></td>`)
 	}
-	return template.HTML(`<td` + class + `><a class="sign ` + s.Class + `" tabindex="-1" href="` + template.HTMLEscapeString(link+"#"+c.Variant) +
+	return template.HTML(`<td` + class + `><a class="sign ` + s.Class + `" tabindex="-1" href="` + template.HTMLEscapeString(link+"#run-"+c.Variant) +
 		`" title="` + label + `" aria-label="` + label + `">` + s.Glyph + `</a></td>`)
 }
 

@@ -231,12 +231,13 @@ components:
     Branch:
       type: object
       additionalProperties: false
-      required: [name, passed, failed, variants]
+      required: [name, state, passed, failed, variants]
       properties:
+        state: {type: string, enum: [passed, failed, notRun], description: "Over the required variants; `notRun` while any has no result"}
         name: {type: string}
         passed: {type: integer}
         failed: {type: integer}
-        variants: {type: array, items: {$ref: "#/components/schemas/Cell"}, description: "Each variant's latest pass or failure"}
+        variants: {type: array, items: {$ref: "#/components/schemas/Cell"}, description: "Each variant's latest pass, failure or error"}
     Pull:
       type: object
       additionalProperties: false
@@ -331,7 +332,7 @@ components:
         verb: {type: string, enum: [run, cancel, help, ok, hold, unhold, override, merge, merge cancel]}
         text: {type: string, description: "As ci-bot read it"}
         outcome: {type: string, enum: [waiting, obeyed, refused]}
-        refusal: {type: string, enum: [forbidden, issue, closed, edited, limit, rate, reason, commit, head, unclear, late, needless, empty]}
+        refusal: {type: string, enum: [forbidden, issue, closed, edited, limit, rate, reason, commit, head, unclear, late, needless, empty, unknown]}
     Usage:
       type: object
       additionalProperties: false

@@ -6,7 +6,12 @@ CREATE INDEX subjects_open ON subjects (repository, subject) WHERE closed_at IS 
 
 -- stage is a run's activity while it is under way, then "due" until it is in the tallies, and then empty.
 ALTER TABLE runs ADD COLUMN stage TEXT NOT NULL DEFAULT 'due';
-CREATE INDEX runs_by_stage ON runs (stage) WHERE stage <> '';
+CREATE INDEX runs_by_stage ON runs (stage, asked_at) WHERE stage <> '';
+
+-- build is the number of a build under way, where that is all that the watcher needs to know of its run.
+ALTER TABLE runs ADD COLUMN build BIGINT NOT NULL DEFAULT 0;
+
+-- From here on, runs.result is also set for an error on a branch.
 
 -- 3 is the stage of a comment that is done.
 CREATE INDEX comments_unanswered ON comments (said_at) WHERE stage < 3;

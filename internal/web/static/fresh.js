@@ -19,11 +19,11 @@ function nameOf(element) {
 
 /** @param {Element} part
  * @param {Element} fresh
- * @returns {void} */
+ * @returns {boolean} whether the part is now fresh */
 function renew(part, fresh) {
-  const selection = getSelection();
-  if (sent.get(part.id) === fresh.innerHTML || (selection && !selection.isCollapsed && selection.containsNode(part, true))) {
-    return;
+  const [selection, same] = [getSelection(), sent.get(part.id) === fresh.innerHTML];
+  if (same || (selection && !selection.isCollapsed && selection.containsNode(part, true))) {
+    return same;
   }
   sent.set(part.id, fresh.innerHTML);
   const folds = new Map([...part.querySelectorAll("details")].map((fold) => [fold.id, fold.open]));
@@ -37,6 +37,7 @@ function renew(part, fresh) {
     const stops = /** @type {NodeListOf<HTMLElement>} */ (part.querySelectorAll("a, summary, [tabindex]"));
     [...stops].find((stop) => nameOf(stop) === focused)?.focus({ preventScroll: true });
   }
+  return true;
 }
 
 let lastFresh = new Date();
@@ -52,15 +53,13 @@ async function refresh() {
       throw new Error(response.statusText);
     }
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    for (const fresh of page.querySelectorAll("[data-live]")) {
+    const behind = [...page.querySelectorAll("[data-live]")].filter((fresh) => {
       const part = document.getElementById(fresh.id);
-      if (part) {
-        renew(part, fresh);
-      }
-    }
-    [lastFresh, notice.textContent] = [new Date(), ""];
+      return part && !renew(part, fresh);
+    });
+    [lastFresh, notice.textContent] = [new Date(), behind.length ? "This is out of date. Clear the selection to renew it." : ""];
   } catch {
-    notice.textContent = `ci-bot does not answer. This is as of ${lastFresh.toLocaleTimeString()}.`;
+    notice.textContent = `This page cannot be renewed. It is as of ${lastFresh.toLocaleTimeString()}.`;
   }
 }
 
