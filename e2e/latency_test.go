@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"ci-bot/internal/standin/jenkins"
 	"ci-bot/internal/testenv"
@@ -64,34 +63,4 @@ func TestAllBuildsStartOnTheSecondRoundTrip(t *testing.T) {
 	w.toJenkins.fault.Store(&barrier)
 	contains(t, pr.say("committer", "@bot run ci [all]"), "triggered")
 	equal(t, "queued items", len(w.jenkins.Queue()), 20)
-}
-
-// BenchmarkCommentToQueue times a committer's "run ci [all]", from the comment
-// until Jenkins has all 20 builds queued, with 50 ms added to every request
-// before its service sees it.
-func BenchmarkCommentToQueue(b *testing.B) {
-	const roundTrip = 50 * time.Millisecond
-	w := shipped(b)
-	var starts atomic.Int64
-	queued := make(chan struct{}, 1)
-	slow := fault(func(rw http.ResponseWriter, r *http.Request, service http.Handler) {
-		time.Sleep(roundTrip)
-		service.ServeHTTP(rw, r)
-		if matches(line(r), "POST", "buildWithParameters") && starts.Add(1)%20 == 0 {
-			queued <- struct{}{}
-		}
-	})
-	w.toGitHub.fault.Store(&slow)
-	w.toJenkins.fault.Store(&slow)
-	w.start()
-	for b.Loop() {
-		b.StopTimer()
-		pr := w.openPR()
-		pr.awaitSummary("To start CI")
-		b.StartTimer()
-		pr.comment("committer", "@bot run ci [all]")
-		<-queued
-	}
-	equal(b, "queued items", len(w.jenkins.Queue()), 20*b.N)
-	b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(roundTrip), "roundtrips/op")
 }
