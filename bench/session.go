@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"log"
 	"math/rand/v2"
+	"runtime"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -105,6 +107,8 @@ func (w *world) measure(f *figures, pulls []pull, samples int) (err error) {
 // those wait in the queue, and pass in groups while nothing is timed.
 func (w *world) timeCommands(pulls []pull, samples int) (took timings, err error) {
 	const group = 10
+	// The stand-ins' heap is large, and collecting it takes both cores. That too is done between groups.
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	random := rand.New(rand.NewPCG(1, 0))
 	var batches []*batch
 	for i := range samples {
@@ -123,6 +127,7 @@ func (w *world) timeCommands(pulls []pull, samples int) (took timings, err error
 				return nil, err
 			}
 			batches = nil
+			runtime.GC()
 		}
 	}
 	return took, nil

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -49,6 +50,7 @@ func TestFixture(t *testing.T) {
 	w.github.Limit(github.Limit{Until: time.Now().Add(6 * time.Second)})
 	unread := held.comment("committer", "@bot unhold")
 	w.bot.Load().awaitLog(t, "rate limit")
+	await(t, "the figures", func() bool { return strings.Contains(w.page("/api/v1"+ofProject+"/usage"), `"results":3`) })
 	w.bot.Load().end(syscall.SIGTERM)
 	if *newFixture != "" {
 		db := testenv.Must(sql.Open("sqlite", w.database))(t)

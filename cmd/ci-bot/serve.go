@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"os/signal"
+	"runtime"
 	"strings"
 	"syscall"
 
@@ -36,6 +37,7 @@ Each may instead name a file, as CI_BOT_GITHUB_TOKEN_FILE.`,
 		Args:    cobra.NoArgs,
 		PreRunE: flagsFromEnvironment,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			spareThreads()
 			hangups := make(chan os.Signal, 1)
 			signal.Notify(hangups, syscall.SIGHUP)
 			source := &settings.Source
@@ -101,4 +103,13 @@ func complete(s *app.Settings) error {
 		}
 	}
 	return errors.Join(failures...)
+}
+
+// spareThreads keeps a command from queueing behind the watcher and the collector
+// on a small machine: the kernel makes room for a waking thread sooner than Go does.
+func spareThreads() {
+	const least = 4
+	if os.Getenv("GOMAXPROCS") == "" && runtime.GOMAXPROCS(0) < least {
+		runtime.GOMAXPROCS(least)
+	}
 }

@@ -67,13 +67,15 @@ var opening = regexp.MustCompile(`(?i)(?:^|[^a-z0-9/@\\])([*_]*)@([a-z0-9][\w-]*
 	`(?:[:,，：]` + gap + `*|` + gap + `+)(?:please` + gap + `+)?` +
 	`(run|re-?run|cancel|help|ok|hold|unhold|override|merge)`)
 
+var tidy = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "", "\u200b", "")
+
 // Parse returns the commands in the commenter's own prose, in order, whoever
 // they address.
 func Parse(body string) []Command {
 	if body = strings.TrimPrefix(body, "\ufeff"); !opening.MatchString(body) && !slashed.MatchString(body) {
 		return nil
 	}
-	body = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "", "\u200b", "").Replace(body)
+	body = tidy.Replace(body)
 	if excess := tooLarge(body); excess != "" {
 		return refuse(scan(document{source: body, prose: body}), excess)
 	}

@@ -15,35 +15,62 @@ type Calls interface {
 	Wait(ctx context.Context, patience time.Duration) []ci.Result
 }
 
+// linger is how long a result waits for those that are still to come. Calls made
+// together mostly end together, and one decision on all of them saves once.
+const linger = 5 * time.Millisecond
+
 // Concurrent runs each call in a goroutine of its own.
 func Concurrent() Calls { return &concurrent{arrived: make(chan struct{}, 1)} }
 
 type concurrent struct {
-	mu      sync.Mutex
-	results []ci.Result
-	arrived chan struct{}
+	mu       sync.Mutex
+	underWay int
+	results  []ci.Result
+	arrived  chan struct{}
 }
 
 func (c *concurrent) Go(call func() ci.Result) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.underWay++
 	go func() {
 		result := call()
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.results = append(c.results, result)
-		if len(c.results) == 1 {
-			c.arrived <- struct{}{}
+		c.underWay, c.results = c.underWay-1, append(c.results, result)
+		select {
+		case c.arrived <- struct{}{}:
+		default:
 		}
 	}()
 }
 
-func (c *concurrent) Wait(ctx context.Context, patience time.Duration) (results []ci.Result) {
-	select {
-	case <-c.arrived:
+func (c *concurrent) Wait(ctx context.Context, patience time.Duration) []ci.Result {
+	enough := time.NewTimer(patience)
+	defer enough.Stop()
+	for lingering := false; ; {
+		select {
+		case <-c.arrived:
+		case <-enough.C:
+			return c.take()
+		case <-ctx.Done():
+			return nil
+		}
 		c.mu.Lock()
-		defer c.mu.Unlock()
-		results, c.results = c.results, nil
-	case <-time.After(patience):
-	case <-ctx.Done():
+		come, awaited := len(c.results), c.underWay
+		c.mu.Unlock()
+		if awaited == 0 {
+			return c.take()
+		} else if come > 0 && !lingering {
+			lingering = true
+			enough.Reset(linger)
+		}
 	}
+}
+
+func (c *concurrent) take() (results []ci.Result) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	results, c.results = c.results, nil
 	return results
 }

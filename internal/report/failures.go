@@ -125,6 +125,8 @@ func (w Writer) details(r *ci.Report, room int, unfolded bool) (text string) {
 	return text
 }
 
+var unfenced = strings.NewReplacer("````", "''''", "\n", " ", "\r", " ")
+
 // folded shows as many of the lines as fit, from the first on.
 func folded(lines []string, room int, unfolded bool) string {
 	opening := "<details><summary>From the log</summary>\n\n"
@@ -135,7 +137,7 @@ func folded(lines []string, room int, unfolded bool) string {
 	opening, closing := opening+"````text\n", "````\n\n</details>\n\n"
 	body := ""
 	for _, line := range lines {
-		line = strings.NewReplacer("````", "''''", "\n", " ", "\r", " ").Replace(line) + "\n"
+		line = unfenced.Replace(line) + "\n"
 		left := room - len(opening) - len(body) - len(closing)
 		if len(line) > left {
 			if body == "" && left > 40 {

@@ -45,9 +45,11 @@ func (w Writer) command(words string) string {
 	return "@" + name + " " + words
 }
 
+var unspanned = strings.NewReplacer("`", "'", "|", "¦")
+
 // code shows any text as a short code span, within a table too.
 func code(text string) string {
-	return "`" + clip(strings.NewReplacer("`", "'", "|", "¦").Replace(oneLine(text)), 120) + "`"
+	return "`" + clip(unspanned.Replace(oneLine(text)), 120) + "`"
 }
 
 // escape keeps text from being read as Markdown, a mention or a reference.

@@ -15,9 +15,13 @@ const maxGroup = 32
 // alone; none returns before the commit. There is no timer: a write that nobody
 // is waiting behind commits at once.
 type groupWriter struct {
-	turn    chan *sqliteConn // holds the connection while nobody has it
-	waiting atomic.Int64
-	open    *group // guarded by turn
+	turn      chan *sqliteConn // holds the connection while nobody has it
+	committed chan struct{}    // tells that there has been a commit
+	waiting   atomic.Int64
+
+	// Guarded by turn.
+	open *group
+	keep keeping // as the connection is set
 }
 
 type group struct {
@@ -27,7 +31,7 @@ type group struct {
 }
 
 func newGroupWriter(conn *sqliteConn) *groupWriter {
-	w := &groupWriter{turn: make(chan *sqliteConn, 1)}
+	w := &groupWriter{turn: make(chan *sqliteConn, 1), committed: make(chan struct{}, 1), keep: durable}
 	w.turn <- conn
 	return w
 }
@@ -49,14 +53,14 @@ func take(ctx context.Context, from chan *sqliteConn) (*sqliteConn, error) {
 	}
 }
 
-func (w *groupWriter) write(ctx context.Context, body func(session) error) error {
+func (w *groupWriter) write(ctx context.Context, keep keeping, body func(session) error) error {
 	w.waiting.Add(1)
 	conn, err := take(ctx, w.turn)
 	if w.waiting.Add(-1); err != nil {
 		go func() { w.handOn(<-w.turn) }() // a group may have been left open for this write
 		return err
 	}
-	joined, err := w.join(conn, body)
+	joined, err := w.join(conn, keep, body)
 	if err != nil {
 		return err
 	}
@@ -64,13 +68,15 @@ func (w *groupWriter) write(ctx context.Context, body func(session) error) error
 	return joined.err
 }
 
-func (w *groupWriter) join(conn *sqliteConn, body func(session) error) (joined *group, err error) {
+func (w *groupWriter) join(conn *sqliteConn, keep keeping, body func(session) error) (joined *group, err error) {
 	defer w.handOn(conn)
+	if w.open != nil && w.keep == fleeting && keep == durable {
+		w.end(conn)
+	}
 	if w.open == nil {
-		if err := conn.do("BEGIN IMMEDIATE"); err != nil {
+		if err := w.begin(conn, keep); err != nil {
 			return nil, err
 		}
-		w.open = &group{ended: make(chan struct{})}
 	}
 	joined = w.open
 	joined.size++
@@ -90,17 +96,41 @@ func (w *groupWriter) join(conn *sqliteConn, body func(session) error) (joined *
 	return joined, err
 }
 
+// synchronous sets whether commits wait for the disk. With a log, neither way can corrupt the file.
+var synchronous = map[keeping]string{durable: "PRAGMA synchronous = FULL", fleeting: "PRAGMA synchronous = NORMAL"}
+
+func (w *groupWriter) begin(conn *sqliteConn, keep keeping) error {
+	if keep != w.keep {
+		// Not as a prepared statement: a pragma acts when it is compiled.
+		if _, err := conn.raw.ExecContext(context.Background(), synchronous[keep]); err != nil {
+			return err
+		}
+		w.keep = keep
+	}
+	err := conn.do("BEGIN IMMEDIATE")
+	if err == nil {
+		w.open = &group{ended: make(chan struct{})}
+	}
+	return err
+}
+
+func (w *groupWriter) end(conn *sqliteConn) {
+	g := w.open
+	if g.err == nil {
+		g.err = conn.do("COMMIT")
+	}
+	if g.err != nil {
+		_ = conn.do("ROLLBACK") // SQLite may have done it already
+	}
+	w.open = nil
+	close(g.ended)
+	ring(w.committed)
+}
+
 // handOn gives the connection up, and ends the group unless another write is about to join it.
 func (w *groupWriter) handOn(conn *sqliteConn) {
 	if g := w.open; g != nil && (g.err != nil || g.size >= maxGroup || w.waiting.Load() == 0) {
-		if g.err == nil {
-			g.err = conn.do("COMMIT")
-		}
-		if g.err != nil {
-			_ = conn.do("ROLLBACK") // SQLite may have done it already
-		}
-		w.open = nil
-		close(g.ended)
+		w.end(conn)
 	}
 	w.turn <- conn
 }

@@ -60,6 +60,33 @@ func TestAWriteInAGroupFailsAloneAndReturnsOnlyOnceCommitted(t *testing.T) {
 	same(t, "[<nil> <nil> fails panics <nil>]", fmt.Sprint(results))
 }
 
+func TestADurableWriteWaitsForTheDiskWhateverCameBefore(t *testing.T) {
+	s := open(t, filepath.Join(t.TempDir(), "ci-bot.db"))
+	const normal, full = 1, 2
+	var modes []int
+	var all sync.WaitGroup
+	var write func(keeps ...keeping)
+	write = func(keeps ...keeping) { // each is under way when the next arrives
+		err := s.commit(t.Context(), keeps[0], func(t *tx) error {
+			modes = append(modes, 0)
+			if len(keeps) > 1 {
+				for all.Go(func() { write(keeps[1:]...) }); s.engine.(*sqliteEngine).writer.waiting.Load() == 0; {
+					runtime.Gosched()
+				}
+			}
+			return t.row(`SELECT synchronous FROM pragma_synchronous`).scan(&modes[len(modes)-1])
+		})
+		if err != nil {
+			t.Error(err)
+		}
+	}
+	for _, keeps := range [][]keeping{{durable}, {fleeting, durable, fleeting}, {fleeting}, {durable}} {
+		write(keeps...)
+		all.Wait()
+	}
+	same(t, []int{full, normal, full, full, normal, full}, modes)
+}
+
 // On a full disk SQLite may give the whole transaction up, as this write does.
 func TestNoWriteOfALostGroupSucceeds(t *testing.T) {
 	s := open(t, filepath.Join(t.TempDir(), "ci-bot.db"))

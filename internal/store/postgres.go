@@ -56,7 +56,8 @@ func (e *postgresEngine) migrate(ctx context.Context) error {
 	return errors.Join(migrate(ctx, goose.DialectPostgres, e.db), locker.SessionUnlock(ctx, conn))
 }
 
-func (e *postgresEngine) write(ctx context.Context, body func(session) error) error {
+// write keeps leases too, since a replica can outlive the server.
+func (e *postgresEngine) write(ctx context.Context, _ keeping, body func(session) error) error {
 	return e.transact(ctx, nil, body)
 }
 

@@ -10,13 +10,14 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
 	_ "modernc.org/sqlite" // the driver "sqlite"
 )
 
-const sqliteReaders = 4
+const sqliteReaders = 6
 
 // sqliteEngine serves one process, which has the file to itself.
 type sqliteEngine struct {
@@ -25,6 +26,9 @@ type sqliteEngine struct {
 	conns   []*sqliteConn
 	readers chan *sqliteConn
 	writer  *groupWriter
+
+	background sync.WaitGroup
+	stop       context.CancelFunc
 }
 
 func openSQLite(ctx context.Context, path string, peek bool) (_ *sqliteEngine, err error) {
@@ -38,12 +42,14 @@ func openSQLite(ctx context.Context, path string, peek bool) (_ *sqliteEngine, e
 	if peek {
 		source += "&mode=ro"
 	} else {
-		source += "&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"
+		source += "&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=wal_autocheckpoint(4000)"
 	}
 	e := &sqliteEngine{guard: flock.New(path + ".lock"), readers: make(chan *sqliteConn, sqliteReaders)}
 	if e.db, err = sql.Open("sqlite", source); err != nil {
 		return nil, err
 	}
+	var lifetime context.Context
+	lifetime, e.stop = context.WithCancel(context.Background())
 	if !peek {
 		err = e.own(ctx, path)
 	}
@@ -53,6 +59,7 @@ func openSQLite(ctx context.Context, path string, peek bool) (_ *sqliteEngine, e
 	if err != nil {
 		return nil, errors.Join(err, e.close())
 	}
+	e.background.Go(func() { e.checkpoint(lifetime) })
 	return e, nil
 }
 
@@ -105,8 +112,8 @@ func realPath(path string) (string, error) {
 	return filepath.Abs(path)
 }
 
-func (e *sqliteEngine) write(ctx context.Context, body func(session) error) error {
-	return e.writer.write(ctx, body)
+func (e *sqliteEngine) write(ctx context.Context, keep keeping, body func(session) error) error {
+	return e.writer.write(ctx, keep, body)
 }
 
 func (e *sqliteEngine) read(ctx context.Context, body func(session) error) (err error) {
@@ -125,6 +132,8 @@ func (e *sqliteEngine) read(ctx context.Context, body func(session) error) (err 
 func (e *sqliteEngine) pool() *sql.DB { return e.db }
 
 func (e *sqliteEngine) close() error {
+	e.stop()
+	e.background.Wait()
 	var failures []error
 	for _, conn := range e.conns {
 		for _, statement := range conn.prepared {

@@ -30,13 +30,23 @@ type Store struct {
 
 // engine runs transactions on one kind of database.
 type engine interface {
-	write(ctx context.Context, body func(session) error) error
+	write(ctx context.Context, keep keeping, body func(session) error) error
 	// read runs body on one consistent view.
 	read(ctx context.Context, body func(session) error) error
 	// pool is for what is no transaction of ours: migrations, and long listings.
 	pool() *sql.DB
 	close() error
 }
+
+// keeping says whether a write must outlast a loss of power.
+type keeping bool
+
+const (
+	durable keeping = true
+	// fleeting is for taking and ending leases alone. If that is lost, the work is
+	// done again, as after any crash. A later durable write makes it durable too.
+	fleeting keeping = false
+)
 
 // session runs the statements of one transaction. In a query, NOW stands for
 // the database's clock, in milliseconds.
@@ -90,12 +100,16 @@ func (s *Store) Ping(ctx context.Context) error {
 }
 
 func (s *Store) write(ctx context.Context, body func(*tx) error) error {
+	return s.commit(ctx, durable, body)
+}
+
+func (s *Store) commit(ctx context.Context, keep keeping, body func(*tx) error) error {
 	t := &tx{}
-	if err := s.engine.write(ctx, func(in session) error { t.in = in; return body(t) }); err != nil {
+	if err := s.engine.write(ctx, keep, func(in session) error { t.in = in; return body(t) }); err != nil {
 		return err
 	}
 	for _, kind := range t.woken {
-		s.ring(kind)
+		ring(s.bells[kind])
 	}
 	return nil
 }

@@ -64,9 +64,9 @@ func (t *tx) wake(kind Kind, name string) error {
 			due = CASE WHEN work.token = '' AND work.due > excluded.due THEN excluded.due ELSE work.due END`, kind, name)
 }
 
-func (s *Store) ring(kind Kind) {
+func ring(bell chan struct{}) {
 	select {
-	case s.bells[kind] <- struct{}{}:
+	case bell <- struct{}{}:
 	default:
 	}
 }
@@ -84,7 +84,7 @@ func (s *Store) untilDue(ctx context.Context, kind Kind) (time.Duration, error) 
 // Claim leases the row of this kind that has been due longest.
 func (s *Store) Claim(ctx context.Context, kind Kind) (lease Lease, ok bool, err error) {
 	lease = Lease{Kind: kind, token: rand.Text(), generation: -1}
-	err = s.write(ctx, func(t *tx) error {
+	err = s.commit(ctx, fleeting, func(t *tx) error {
 		return t.row(`UPDATE work SET token = $2, due = NOW + $3 WHERE kind = $1 AND name = (
 				SELECT name FROM work WHERE kind = $1 AND due <= NOW ORDER BY due LIMIT 1 `+s.dialect.skipLocked+`)
 			RETURNING name, generation, failures`, kind, lease.token, leaseFor.Milliseconds()).
@@ -111,7 +111,7 @@ func (s *Store) writeUnder(ctx context.Context, lease Lease, body func(*tx) erro
 // Finish ends a lease. The row is due again at once if it was woken meanwhile,
 // else at again; with a zero time it goes.
 func (s *Store) Finish(ctx context.Context, lease Lease, again time.Time, failures int) error {
-	return s.write(ctx, func(t *tx) error {
+	return s.commit(ctx, fleeting, func(t *tx) error {
 		t.woken = append(t.woken, lease.Kind)
 		var wait time.Duration
 		if again.IsZero() {

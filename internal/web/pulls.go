@@ -2,9 +2,10 @@ package web
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"ci-bot/internal/ci"
 	"ci-bot/internal/matrix"
@@ -52,25 +53,14 @@ func (q *request) openPulls() ([]*view.Pull, error) {
 	if err != nil {
 		return nil, err
 	}
-	cached, fresh, atHead := q.pulls.get(q.Project), map[store.Revision]*view.Pull{}, map[string]int{}
-	for _, revision := range open {
-		if revision.Subject.Branch != "" {
-			continue
-		}
-		pull := cached[*revision]
-		if pull == nil || !pull.Until.IsZero() && !q.Now.Before(pull.Until) {
-			state, err := q.Store.State(q.ctx, revision.Subject)
-			if err != nil {
-				return nil, err
-			}
-			pull = new(q.Pull(state, nil))
-		}
-		fresh[*revision] = pull
+	pulls, err := q.pullsAt(slices.DeleteFunc(open, func(r *store.Revision) bool { return r.Subject.Branch != "" }))
+	if err != nil {
+		return nil, err
+	}
+	atHead := map[string]int{}
+	for _, pull := range pulls {
 		atHead[pull.Commit]++
 	}
-	q.pulls.put(projectPulls{q.Project, fresh})
-
-	pulls := slices.Collect(maps.Values(fresh))
 	for i, pull := range pulls {
 		if atHead[pull.Commit] > 1 { // its gate is also the others', which its own revision does not follow
 			if pulls[i], err = q.sharedPull(pull); err != nil {
@@ -83,6 +73,31 @@ func (q *request) openPulls() ([]*view.Pull, error) {
 		rank := func(p *view.Pull) int { return slices.Index(view.OpenStandings, p.Standing) }
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(b.Number, a.Number))
 	})
+	return pulls, nil
+}
+
+// pullsAt shows each pull request as if it were alone at its head, and renews the cache.
+func (q *request) pullsAt(revisions []*store.Revision) ([]*view.Pull, error) {
+	cached, pulls := q.pulls.get(q.Project), make([]*view.Pull, len(revisions))
+	var reading errgroup.Group
+	reading.SetLimit(2)
+	for i, revision := range revisions {
+		if pulls[i] = cached[*revision]; pulls[i] == nil || !pulls[i].Until.IsZero() && !q.Now.Before(pulls[i].Until) {
+			reading.Go(func() error {
+				state, err := q.Store.State(q.ctx, revision.Subject)
+				pulls[i] = new(q.Pull(state, nil))
+				return err
+			})
+		}
+	}
+	if err := reading.Wait(); err != nil {
+		return nil, err
+	}
+	fresh := projectPulls{q.Project, make(map[store.Revision]*view.Pull, len(pulls))}
+	for i, revision := range revisions {
+		fresh.pulls[*revision] = pulls[i]
+	}
+	q.pulls.put(fresh)
 	return pulls, nil
 }
 
