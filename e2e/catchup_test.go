@@ -122,6 +122,7 @@ func TestWhatHappenedWhileStopped(t *testing.T) {
 }
 
 func TestALimitIsWaitedOut(t *testing.T) {
+	t.Parallel()
 	for _, limit := range []github.Limit{{Status: 403}, {Status: 429, Secondary: true}} {
 		t.Run(fmt.Sprint(limit.Status), func(t *testing.T) {
 			w := running(t, twoJobs)

@@ -66,6 +66,7 @@ func TestFixture(t *testing.T) {
 // Each released format's database holds a pull request that passed, was held,
 // and has a request to merge and an unread "unhold". An upgrade must see that through.
 func TestAnUpgradeFromEachFormat(t *testing.T) {
+	t.Parallel()
 	paths := testenv.Must(filepath.Glob(filepath.Join(testenv.Root(t), "internal/store/testdata/format-*.db")))(t)
 	if len(paths) == 0 {
 		t.Fatal("no databases")

@@ -26,7 +26,7 @@ var (
 func TestMain(m *testing.M) {
 	// These tests mostly wait, so more of them fit than there are cores. A
 	// -parallel on the command line still wins.
-	err := flag.Set("test.parallel", "24")
+	err := flag.Set("test.parallel", "16")
 	if err == nil {
 		scratch, err = os.MkdirTemp("", "ci-bot-e2e-")
 	}

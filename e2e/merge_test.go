@@ -58,6 +58,7 @@ func TestMergeWaitsForTheGate(t *testing.T) {
 }
 
 func TestMergeReadsEverythingAgain(t *testing.T) {
+	t.Parallel()
 	for name, unseen := range map[string]func(pull){
 		"newer commit":          func(p pull) { p.github.Push(p.number) },
 		"base branch changed":   func(p pull) { p.github.Retarget(p.number, "v1") },
@@ -78,6 +79,7 @@ func TestMergeReadsEverythingAgain(t *testing.T) {
 }
 
 func TestGitHubsRefusalsToMerge(t *testing.T) {
+	t.Parallel()
 	for message, passing := range map[string]bool{
 		"Base branch was modified. Review and try the merge again.":               true,
 		"Pull Request is not mergeable":                                           true,

@@ -110,6 +110,7 @@ func TestAReusedQueueIDIsNotOurs(t *testing.T) {
 }
 
 func TestARerunOnOldNews(t *testing.T) {
+	t.Parallel()
 	for command, mishap := range map[string]func(*world){
 		"@bot run ci":       func(w *world) { w.jenkins.Crash(); w.jenkins.HoldQueue(false) },
 		"@bot rerun failed": func(w *world) { w.jenkins.HoldQueue(false); w.finish("", "FAILURE") },
@@ -202,6 +203,7 @@ func TestCancelDuringAScanStopsItsBuild(t *testing.T) {
 }
 
 func TestACommentIsPostedOnce(t *testing.T) {
+	t.Parallel()
 	for name, f := range map[string]fault{"answer lost": losesAnswer, "request lost": losesRequest, "killed": actsAndHangs} {
 		t.Run(name, func(t *testing.T) {
 			w := running(t, manual+oneJob)
