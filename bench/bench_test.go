@@ -104,5 +104,5 @@ func TestTheLedgerListsWhatTheStandInWould(t *testing.T) {
 	testenv.OK(t, f.end(builds[1], "SUCCESS"))
 	testenv.OK(t, ledger.Stop(t.Context(), ci.Build{Job: builds[2].job, Number: builds[2].number}, ci.Interrupt))
 	same(t, "builds that run", f.countRunning(), 2)
-	same(t, "activity", testenv.Must(ledger.Activity(t.Context(), false))(t), testenv.Must(standIn.Activity(t.Context(), false))(t))
+	same(t, "activity", testenv.Must(ledger.UnderWay(t.Context(), false))(t), testenv.Must(standIn.UnderWay(t.Context(), false))(t))
 }

@@ -5,23 +5,35 @@ import (
 	"syscall"
 	"testing"
 
+	"ci-bot/internal/standin/github"
 	"ci-bot/internal/standin/jenkins"
 	"ci-bot/internal/testenv"
 )
+
+func (w *world) restartAfterWrites(ofTheGate int) {
+	w.bot.Load().end(syscall.SIGTERM)
+	db := testenv.Must(sql.Open("sqlite", w.database))(w.t)
+	testenv.Must(db.Exec(`UPDATE statuses SET data = json_set(data, '$.writes', ?) WHERE name = ?`, ofTheGate, gate))(w.t)
+	testenv.OK(w.t, db.Close())
+	w.start()
+}
 
 // GitHub keeps the last of 1,000 statuses for good, so that must not be a green one.
 func TestAGateThatRunsOutOfWritesEndsClosed(t *testing.T) {
 	w := running(t, oneJob)
 	pr := w.green()
-	w.bot.Load().end(syscall.SIGTERM)
-	db := testenv.Must(sql.Open("sqlite", w.database))(t)
-	testenv.Must(db.Exec(`UPDATE statuses SET data = json_set(data, '$.writes', 899) WHERE name = ?`, gate))(t)
-	testenv.OK(t, db.Close())
-
-	w.start()
+	w.restartAfterWrites(899)
 	pr.say("author", "@bot hold")
 	pr.awaitStatus(gate, "pending", "Held")
 	pr.say("author", "@bot unhold")
+	pr.awaitStatus(gate, "error", "Push a new one")
+}
+
+func TestOthersWritesOfTheGateCountToo(t *testing.T) {
+	w := running(t, oneJob)
+	pr := w.green()
+	w.restartAfterWrites(899)
+	w.github.SetStatus(pr.sha(), github.Status{Context: gate, State: "pending", Creator: "someone"})
 	pr.awaitStatus(gate, "error", "Push a new one")
 }
 

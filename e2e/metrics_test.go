@@ -31,6 +31,12 @@ func TestMetricsShowAnOutage(t *testing.T) {
 	})
 	equal(t, "a reply", len(pr.marked(id)), 0)
 	equal(t, "series", series(), before)
+
+	w.toGitHub.breaks("POST", "/comments", 1, func(rw http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		http.Error(rw, `{"message": "You have exceeded a secondary rate limit."}`, http.StatusForbidden)
+	})
+	w.awaitMetric(`ci_bot_requests_total{result="limited",service="github"} 1`)
+	w.bot.Load().awaitLog(t, "rate limit is being waited out")
 }
 
 func TestEachAlertHasItsMetricsAndItsAdvice(t *testing.T) {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"net/url"
@@ -90,7 +89,7 @@ func complete(s *app.Settings) error {
 
 	require := func(ok bool, flag, problem string) {
 		if !ok {
-			failures = append(failures, fmt.Errorf("--%s (or %s) %s", flag, variable(flag), problem))
+			failures = append(failures, flagFault(flag, problem))
 		}
 	}
 	require(s.Resync > 0, "resync", "must be above zero")

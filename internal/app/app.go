@@ -35,7 +35,7 @@ const (
 
 // Settings is all that the service is given.
 type Settings struct {
-	Trust
+	Reach
 	Projects      matrix.Projects
 	Source        Source
 	Web           net.Listener // for the dashboard, the API and the metrics, if wanted

@@ -9,15 +9,15 @@ import (
 	"ci-bot/internal/jenkins"
 )
 
-// Trust is what reaching the services may take beside an address and a token.
-type Trust struct {
+// Reach is what reaching the services may take beside an address and a token.
+type Reach struct {
 	GitHubApp                 *github.App    // in place of GitHubToken
 	GitHubRoots, JenkinsRoots *x509.CertPool // nil for the system's
 
 	counting func(service string, next http.RoundTripper) http.RoundTripper
 }
 
-func (t Trust) transport(service string, roots *x509.CertPool) http.RoundTripper {
+func (t Reach) transport(service string, roots *x509.CertPool) http.RoundTripper {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = 64 // a command asks for all its builds at once
 	transport.TLSClientConfig = &tls.Config{RootCAs: roots}

@@ -18,7 +18,7 @@ type (
 	}
 	buildServer interface {
 		controller.Jenkins
-		Activity(ctx context.Context, detail bool) ([]ci.Build, error)
+		UnderWay(ctx context.Context, detail bool) ([]ci.Build, error)
 	}
 )
 

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"time"
 
-	"ci-bot/internal/ci"
 	"ci-bot/internal/store"
 	"ci-bot/internal/web"
 	"ci-bot/internal/webhook"
@@ -35,21 +34,4 @@ func (s *service) enrol(ctx context.Context) error {
 	s.shown.Store(&web.Config{Projects: s.Projects, LoadedAt: time.Now().UTC()})
 	s.receiver.Store(new(receiver.Handler()))
 	return errors.Join(s.store.Wake(ctx, store.Watch, "jenkins"), s.store.Wake(ctx, store.Tally, "runs"), s.store.Wake(ctx, store.Prune, "closed"))
-}
-
-// checkTeams warns of each team that GitHub does not show. Asked about one of its
-// members, GitHub would only say no.
-func (s *service) checkTeams(ctx context.Context) {
-	checked := map[string]bool{}
-	for repository, project := range s.Projects {
-		for _, team := range project.Access.Teams() {
-			if checked[team] || ctx.Err() != nil {
-				continue
-			}
-			checked[team] = true
-			if _, err := s.github.TeamHasMembers(ctx, repository, team); ci.Is(err, ci.Missing) {
-				s.Log.Warn("a team is misspelt or hidden from ci-bot, so it gives nobody a role", "repository", repository, "team", team)
-			}
-		}
-	}
 }

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"ci-bot/internal/ci"
 	"ci-bot/internal/controller"
 	"ci-bot/internal/examine"
 	"ci-bot/internal/publish"
@@ -87,4 +88,21 @@ func (s *service) prune(ctx context.Context, _ store.Lease) (again time.Time, er
 		s.Log.Info("pruned closed pull requests", "count", pruned)
 	}
 	return time.Now().Add(min(s.Retention, time.Hour)), err
+}
+
+// checkTeams warns of each team that GitHub does not show. Asked about one of its
+// members, GitHub would only say no.
+func (s *service) checkTeams(ctx context.Context) {
+	checked := map[string]bool{}
+	for repository, project := range s.Projects {
+		for _, team := range project.Access.Teams() {
+			if checked[team] || ctx.Err() != nil {
+				continue
+			}
+			checked[team] = true
+			if _, err := s.github.TeamHasMembers(ctx, repository, team); ci.Is(err, ci.Missing) {
+				s.Log.Warn("a team is misspelt or hidden from ci-bot, so it gives nobody a role", "repository", repository, "team", team)
+			}
+		}
+	}
 }

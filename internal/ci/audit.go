@@ -29,8 +29,8 @@ func (e Entry) Lasting() bool {
 	return e.Refusal == "" && (e.Comment == "" || e.Kind == string(commands.Override) || e.Kind == string(commands.OK))
 }
 
-// Notable reports whether the entry tells of an override, or of a merge around the gate.
-func (e Entry) Notable() bool {
+// Exception reports whether the entry tells of an override, or of a merge around the gate.
+func (e Entry) Exception() bool {
 	return e.Refusal == "" && (e.Kind == string(commands.Override) || e.Kind == string(MergedAround))
 }
 

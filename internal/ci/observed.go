@@ -5,8 +5,9 @@ import (
 	"time"
 )
 
-// Hint says that something may have changed. Hints only ever cause a look, so
-// one that is late or repeated does no harm. Any other value is a run's id.
+// Hint says that something may have changed. Nothing follows from one without a
+// look, but for HintDropped, so one that is late or repeated does no harm. Any
+// other value is a run's id.
 type Hint string
 
 // The hints about a subject itself.

@@ -28,8 +28,8 @@ func Backoff(failures int, seed string) time.Duration {
 	return time.Duration(pause * (0.5 + float64(hash.Sum32()%1000)/2000))
 }
 
-// failed schedules the next try after err.
-func (r *Retry) failed(err error, seed string, now time.Time) {
+// Failed schedules the next try after err.
+func (r *Retry) Failed(err error, seed string, now time.Time) {
 	r.Failures++
 	r.At = now.Add(Backoff(r.Failures, seed))
 	if limit := Explain(err).NotBefore; limit.After(r.At) {
@@ -38,7 +38,7 @@ func (r *Retry) failed(err error, seed string, now time.Time) {
 }
 
 func (d *decider) backOff(retry *Retry, err error) {
-	retry.failed(err, d.s.Subject.String(), d.now)
+	retry.Failed(err, d.s.Subject.String(), d.now)
 	d.due(retry.At)
 }
 

@@ -10,16 +10,16 @@ type Activity string
 
 // The activities.
 const (
-	Held      Activity = "held" // by a need, its job's limit or an approval
-	Starting  Activity = "starting"
-	InQueue   Activity = "queued"
-	InBuild   Activity = "building"
-	Halting   Activity = "stopping"
-	Examining Activity = "examining"
+	Held         Activity = "held" // by a need, its job's limit or an approval
+	Starting     Activity = "starting"
+	InQueue      Activity = "queued"
+	InBuild      Activity = "building"
+	BeingStopped Activity = "stopping"
+	Examining    Activity = "examining"
 )
 
 // Activities lists them all.
-var Activities = []Activity{Held, Starting, InQueue, InBuild, Halting, Examining}
+var Activities = []Activity{Held, Starting, InQueue, InBuild, BeingStopped, Examining}
 
 // Activity is empty once the run has settled: its tally then stays as it is.
 func (r *Run) Activity() Activity {
@@ -29,7 +29,7 @@ func (r *Run) Activity() Activity {
 	case r.Phase == Ended:
 		return ""
 	case r.Outcome != "":
-		return Halting
+		return BeingStopped
 	case r.Held():
 		return Held
 	case r.Phase == Queued:

@@ -61,7 +61,7 @@ func (s *State) Verdict(p *matrix.Project, r *Run, e Evidence) Verdict {
 	}
 	v.OnPRs, v.FlakyOn = distinct(v.OnPRs), distinct(v.FlakyOn)
 	excused := v.OnBase != "" || v.OnPRs != nil || v.FlakyHere || v.FlakyOn != nil || v.Infrastructure
-	v.New = !excused && report.Signature != "" && e.Compared
+	v.New = !excused && report.Signature != "" && e.Compared && s.Subject.Branch == ""
 	return v
 }
 

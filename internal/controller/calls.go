@@ -2,6 +2,8 @@ package controller
 
 import (
 	"context"
+	"fmt"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -12,6 +14,7 @@ import (
 type Calls interface {
 	Go(call func() ci.Result)
 	// Wait returns the results that have come, waiting at most this long for the first.
+	// A call's panic comes out here, where the worker catches it.
 	Wait(ctx context.Context, patience time.Duration) []ci.Result
 }
 
@@ -26,6 +29,7 @@ type concurrent struct {
 	mu       sync.Mutex
 	underWay int
 	results  []ci.Result
+	fault    string
 	arrived  chan struct{}
 }
 
@@ -34,15 +38,23 @@ func (c *concurrent) Go(call func() ci.Result) {
 	defer c.mu.Unlock()
 	c.underWay++
 	go func() {
-		result := call()
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.underWay, c.results = c.underWay-1, append(c.results, result)
-		select {
-		case c.arrived <- struct{}{}:
-		default:
-		}
+		var result ci.Result
+		defer func() { c.arrive(result, recover()) }()
+		result = call()
 	}()
+}
+
+func (c *concurrent) arrive(result ci.Result, fault any) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if fault != nil {
+		c.fault = fmt.Sprintf("%v\n%s", fault, debug.Stack())
+	}
+	c.underWay, c.results = c.underWay-1, append(c.results, result)
+	select {
+	case c.arrived <- struct{}{}:
+	default:
+	}
 }
 
 func (c *concurrent) Wait(ctx context.Context, patience time.Duration) []ci.Result {
@@ -71,6 +83,9 @@ func (c *concurrent) Wait(ctx context.Context, patience time.Duration) []ci.Resu
 func (c *concurrent) take() (results []ci.Result) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.fault != "" {
+		panic(c.fault)
+	}
 	results, c.results = c.results, nil
 	return results
 }

@@ -96,7 +96,7 @@ func (v *visit) teams(ctx context.Context) {
 
 func (v *visit) reachJenkins(ctx context.Context) bool {
 	const topic = "Jenkins credentials"
-	if _, err := v.Jenkins.Activity(ctx, false); err != nil {
+	if _, err := v.Jenkins.UnderWay(ctx, false); err != nil {
 		v.problem(topic, err.Error(), "see that --jenkins-url is Jenkins's root, that --jenkins-user is the id of a user with Overall/Read, "+
 			"and that CI_BOT_JENKINS_TOKEN is that user's API token")
 		return false

@@ -85,22 +85,27 @@ func (l *limiter) RoundTrip(r *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
+// Limited reports whether an answer is a rate limit's refusal.
+func Limited(response *http.Response, body []byte) bool {
+	says := func(words string) bool { return bytes.Contains(body, []byte(words)) }
+	switch response.StatusCode {
+	case http.StatusForbidden:
+		_, told := headerNumber(response, "Retry-After")
+		q, metered := quotaOf(response, time.Now())
+		return told || metered && q.Remaining == 0 || says("rate limit") || says("abuse")
+	case http.StatusUnprocessableEntity:
+		return says("submitted too quickly")
+	}
+	return response.StatusCode == http.StatusTooManyRequests
+}
+
 // weigh reads from an answer how long to send nothing, and whether it is a limit's refusal.
 func (l *limiter) weigh(response *http.Response, body []byte) (until time.Time, refused bool) {
 	now := time.Now()
 	q, metered := quotaOf(response, now)
 	retryAfter, told := headerNumber(response, "Retry-After")
 	spent := metered && q.Remaining == 0
-
-	says := func(words string) bool { return bytes.Contains(body, []byte(words)) }
-	switch response.StatusCode {
-	case http.StatusTooManyRequests:
-		refused = true
-	case http.StatusForbidden:
-		refused = told || spent || says("rate limit") || says("abuse")
-	case http.StatusUnprocessableEntity:
-		refused = says("submitted too quickly")
-	}
+	refused = Limited(response, body)
 
 	l.mu.Lock()
 	defer l.mu.Unlock()

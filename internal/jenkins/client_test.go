@@ -74,7 +74,7 @@ func TestABuildFromStartToStop(t *testing.T) {
 	if found := testenv.Must(c.Search(ctx, slowJob, b.Number))(t); len(found) != 1 || !isIt(found[0]) {
 		t.Errorf("search: %+v", found)
 	}
-	if active := testenv.Must(c.Activity(ctx, true))(t); !slices.ContainsFunc(active, isIt) {
+	if active := testenv.Must(c.UnderWay(ctx, true))(t); !slices.ContainsFunc(active, isIt) {
 		t.Errorf("activity: %+v", active)
 	}
 

@@ -112,10 +112,10 @@ func (c *Client) Item(ctx context.Context, path string, id int64) (ci.Build, err
 	return b, nil
 }
 
-// Activity lists, once each, all that is queued or on an executor, in two requests.
+// UnderWay lists, once each, all that is queued or on an executor, in two requests.
 // A queued item comes with its parameters and causes; a build, only with detail.
 // A build can be absent while it runs, so absence proves nothing.
-func (c *Client) Activity(ctx context.Context, detail bool) ([]ci.Build, error) {
+func (c *Client) UnderWay(ctx context.Context, detail bool) ([]ci.Build, error) {
 	buildFields := "url"
 	if detail {
 		buildFields = "url,queueId," + actionsTree

@@ -1,9 +1,13 @@
 package metrics
 
 import (
+	"bufio"
 	"context"
 	"errors"
+	"io"
 	"net/http"
+
+	"ci-bot/internal/github"
 
 	"github.com/prometheus/client_golang/prometheus"
 )
@@ -33,11 +37,10 @@ func (c counting) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func resultOf(r *http.Response) string {
-	limited := r.Header.Get("Retry-After") != "" || r.Header.Get("X-RateLimit-Remaining") == "0"
 	switch code := r.StatusCode; {
 	case code < http.StatusBadRequest, code == http.StatusNotFound: // a plain no: not a member, no such job yet
 		return "ok"
-	case code == http.StatusTooManyRequests, code == http.StatusForbidden && limited:
+	case github.Limited(r, opening(r)):
 		return "limited"
 	case code == http.StatusUnauthorized, code == http.StatusForbidden:
 		return "denied"
@@ -45,4 +48,15 @@ func resultOf(r *http.Response) string {
 		return "rejected"
 	}
 	return "server_error"
+}
+
+// opening reads the start of a body, and leaves all of it for the client.
+func opening(r *http.Response) []byte {
+	buffered := bufio.NewReader(r.Body)
+	r.Body = struct {
+		io.Reader
+		io.Closer
+	}{buffered, r.Body}
+	start, _ := buffered.Peek(1024) // a short body is all there is to go by
+	return start
 }

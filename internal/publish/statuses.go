@@ -91,7 +91,7 @@ func (p *Publisher) onRecord(ctx context.Context, lease store.Lease, board store
 		if !known {
 			record.Status = report.Status{Name: name, State: report.Pending}
 		}
-		if record.Unsure = true; known || len(ci.Gatekeepers(board.States)) > 0 {
+		if record.Unsure, record.Writes = true, record.Writes+1; known || len(ci.Gatekeepers(board.States)) > 0 {
 			p.Log.Warn("somebody else wrote a status of ci-bot's; putting it right", "commit", lease.Name, "status", name)
 			written[name], doubted = record, append(doubted, record)
 		}
@@ -101,7 +101,7 @@ func (p *Publisher) onRecord(ctx context.Context, lease store.Lease, board store
 
 // intent is the record of a status that is about to replace last.
 func intent(s report.Status, last store.Written, now time.Time) store.Written {
-	record := store.Written{Status: s, Unsure: true, SentAt: now, Writes: last.Writes}
+	record := store.Written{Status: s, Unsure: true, SentAt: now, Writes: last.Writes + 1}
 	if last.Unsure {
 		last.StraysUntil = last.SentAt.Add(ci.CallTimeout)
 	}
@@ -144,9 +144,14 @@ func (p *Publisher) write(ctx context.Context, lease store.Lease, commit store.C
 			failure = nil
 		}
 		if failure != nil {
+			for unsent := i; unsent < len(records); unsent++ {
+				if unsent > i || !ci.Is(failure, ci.Unknown) {
+					records[unsent].Writes--
+				}
+			}
 			break
 		}
-		records[i].Unsure, records[i].Writes = false, record.Writes+1
+		records[i].Unsure = false
 	}
 	return errors.Join(failure, p.Store.SaveStatuses(ctx, lease, records, nil))
 }

@@ -29,7 +29,7 @@ func advance(r *ci.Run) {
 
 // writes plays each start and each pass alone, in a random order, and counts what GitHub would be sent.
 func writes(w Writer, s ci.State, seed uint64) (comments, statuses int, summary string) {
-	events := slices.DeleteFunc(slices.Concat(s.Runs, s.Runs), func(r *ci.Run) bool { return r.Outcome != "" })
+	events := slices.DeleteFunc(slices.Concat(s.Runs, s.Runs), func(r *ci.Run) bool { return r.Outcome != "" || r.Held() })
 	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(events), func(i, j int) { events[i], events[j] = events[j], events[i] })
 	gist, shown := "", []Status(nil)
 	for i := 0; i <= len(events); i++ {
@@ -67,6 +67,16 @@ func TestAFewRerunsAreFollowedOneByOne(t *testing.T) {
 	s.Runs[0].AskedAt = time.Unix(3, 0)
 	if comments, _, _ := writes(w, s, 1); comments != 5 {
 		t.Errorf("%d comments for two starts and two passes", comments)
+	}
+}
+
+func TestTheLastPassIsShownThoughARunIsHeldForGood(t *testing.T) {
+	w := writer(t, 20, "job")
+	s := asked(w)
+	s.Runs[0].Phase, s.Runs[0].Hold = ci.Waiting, ci.Hold{Need: "job1", Failed: true}
+	s.Runs[1].Outcome, s.Runs[1].EndedAt = ci.Failed, time.Unix(2, 0)
+	if _, _, summary := writes(w, s, 1); strings.Count(summary, "✅") != 18 {
+		t.Error(summary)
 	}
 }
 

@@ -97,7 +97,7 @@ func (w Writer) leftBehind(closed []ci.State, shown []Status) []Status {
 
 func (w Writer) worstRun(states []ci.State, v *matrix.Variant) (worst Status, ok bool) {
 	for _, s := range states {
-		state, text := w.Standing(s, v)
+		state, text := w.VariantState(s, v)
 		if state != "" && (!ok || state.badness() > worst.State.badness()) {
 			worst, ok = Status{Name: v.Status, State: state, Description: description(text), URL: w.link(s.Current(v))}, true
 		}
@@ -105,13 +105,21 @@ func (w Writer) worstRun(states []ci.State, v *matrix.Variant) (worst Status, ok
 	return worst, ok
 }
 
-// Standing gives a variant's state, and one line on it. One that has not run has none.
-func (w Writer) Standing(s ci.State, v *matrix.Variant) (State, string) {
-	r, skipped := s.Current(v), s.Skipped(w.Project, v)
+// Skipped says why a variant is shown as skipped, if it is. A manual one never is.
+func (w Writer) Skipped(s ci.State, v *matrix.Variant) string {
+	if v.Job.Trigger == config.TriggerManual {
+		return ""
+	}
+	return s.Skipped(w.Project, v)
+}
+
+// VariantState gives a variant's state, and one line on it. One that has not run has none.
+func (w Writer) VariantState(s ci.State, v *matrix.Variant) (State, string) {
+	r, skipped := s.Current(v), w.Skipped(s, v)
 	switch override, overridden := s.Overrides[v.Name]; {
 	case overridden:
 		return Success, "Overridden by " + override.By + ": " + override.Reason
-	case skipped != "" && v.Job.Trigger != config.TriggerManual:
+	case skipped != "":
 		return Success, skipped
 	case r == nil:
 		return "", ""

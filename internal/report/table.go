@@ -50,7 +50,7 @@ func (w Writer) row(s ci.State, v *matrix.Variant, evidence map[string]ci.Eviden
 	} else if v.Job.Optional {
 		label += " (optional)"
 	}
-	state, text := w.Standing(s, v)
+	state, text := w.VariantState(s, v)
 	if state == "" {
 		return "| " + label + " | ⚪ Not run | | |\n", Pending
 	}

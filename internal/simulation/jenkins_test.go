@@ -188,7 +188,7 @@ func (j *jenkins) Build(_ context.Context, name string, number int) (ci.Build, e
 	return j.find(func(b *build) bool { return b.Job == name && b.Number == number })
 }
 
-func (j *jenkins) Activity(context.Context, bool) ([]ci.Build, error) {
+func (j *jenkins) UnderWay(context.Context, bool) ([]ci.Build, error) {
 	return read(j.world, func() (all []ci.Build, _ error) {
 		for _, b := range j.where(func(b *build) bool { return b.queued() || b.running() }) {
 			all = append(all, b.Build)

@@ -12,7 +12,7 @@ func (t *tx) audit(subject ci.Subject, entries []ci.Entry) error {
 	now := time.Now().UnixMicro()
 	for i, entry := range entries {
 		notableIn := ""
-		if entry.Notable() {
+		if entry.Exception() {
 			notableIn = subject.Repository
 		}
 		if err := t.do(`INSERT INTO audit (subject, recorded_at, serial, lasting, notable_in, data) VALUES ($1, $2, $3, $4, $5, $6)`,
@@ -45,22 +45,22 @@ func (s *Store) Audit(ctx context.Context, subject string, each func(subject str
 	return rows.Err()
 }
 
-// Notable is an override, or a merge around the gate.
-type Notable struct {
+// Exception is an override, or a merge around the gate.
+type Exception struct {
 	Subject ci.Subject
 	ci.Entry
 }
 
-// Notables reads a page of a repository's, the latest first.
-func (s *Store) Notables(ctx context.Context, repository string, page Page) (notables []*Notable, total int, err error) {
+// Exceptions reads a page of a repository's, the latest first.
+func (s *Store) Exceptions(ctx context.Context, repository string, page Page) (exceptions []*Exception, total int, err error) {
 	const from = ` FROM audit WHERE notable_in = $1 AND notable_in <> ''`
 	err = s.read(ctx, func(t *tx) error {
 		if err := t.row(`SELECT count(*)`+from, repository).scan(&total); err != nil {
 			return err
 		}
-		notables, err = list(t, func(n *Notable) []any { return []any{subjectKey{&n.Subject}, document{&n.Entry}} },
+		exceptions, err = list(t, func(n *Exception) []any { return []any{subjectKey{&n.Subject}, document{&n.Entry}} },
 			`SELECT subject, data`+from+` ORDER BY recorded_at DESC, serial DESC LIMIT $2 OFFSET $3`, repository, page.Size, page.Skip)
 		return err
 	})
-	return notables, total, err
+	return exceptions, total, err
 }

@@ -37,9 +37,9 @@ func TestEachReleasedFormatOpensWhole(t *testing.T) {
 			sum := tallied(t, s, "apache/mxnet")
 			same(t, [2]int64{2, 1}, [2]int64{sum.Passed, sum.Failed})
 			same(t, 3, testenv.Must(s.Backlog(t.Context()))(t).Runs[ci.InBuild])
-			notables, _, err := s.Notables(t.Context(), "apache/mxnet", Page{Size: 9})
-			if err != nil || len(notables) != 1 || notables[0].Reason != "known flake" {
-				t.Error(notables, err)
+			exceptions, _, err := s.Exceptions(t.Context(), "apache/mxnet", Page{Size: 9})
+			if err != nil || len(exceptions) != 1 || exceptions[0].Reason != "known flake" {
+				t.Error(exceptions, err)
 			}
 		})
 	}

@@ -8,46 +8,6 @@ import (
 	"ci-bot/internal/ci"
 )
 
-// Revision names one saved state of a subject.
-type Revision struct {
-	Subject ci.Subject
-	Number  int64
-}
-
-// OpenSubjects lists a repository's open pull requests, and the heads of its
-// branches whose builds have not all ended.
-func (s *Store) OpenSubjects(ctx context.Context, repository string) (open []*Revision, err error) {
-	err = s.read(ctx, func(t *tx) error {
-		open, err = list(t, func(r *Revision) []any { return []any{subjectKey{&r.Subject}, &r.Number} },
-			`SELECT subject, revision FROM subjects WHERE repository = $1 AND closed_at IS NULL`, repository)
-		return err
-	})
-	return open, err
-}
-
-// OpenPRs counts each repository's open pull requests.
-func (s *Store) OpenPRs(ctx context.Context) (open map[string]int, err error) {
-	err = s.read(ctx, func(t *tx) error {
-		open, err = counts[string](t, `SELECT repository, count(*) FROM subjects WHERE closed_at IS NULL AND subject NOT LIKE '%@%' GROUP BY repository`)
-		return err
-	})
-	return open, err
-}
-
-// counts reads rows of a key and a number.
-func counts[K comparable](t *tx, query string, args ...any) (map[K]int, error) {
-	type count struct {
-		key    K
-		number int
-	}
-	rows, err := list(t, func(c *count) []any { return []any{&c.key, &c.number} }, query, args...)
-	all := map[K]int{}
-	for _, c := range rows {
-		all[c.key] = c.number
-	}
-	return all, err
-}
-
 // LatestResults reads each variant's latest pass, failure or error on a branch.
 func (s *Store) LatestResults(ctx context.Context, repository, branch string) (runs []*ci.Run, err error) {
 	err = s.read(ctx, func(t *tx) error {
@@ -70,12 +30,6 @@ func (t *tx) latestResults(repository, branch string, except ci.Outcome) (latest
 	}
 	return latest, err
 }
-
-// Page is a part of a list.
-type Page struct{ Skip, Size int }
-
-// Cut returns the page's part of a list.
-func Cut[T any](all []T, p Page) []T { return all[min(p.Skip, len(all)):min(p.Skip+p.Size, len(all))] }
 
 // History is the runs on some of the heads that a subject has had.
 type History struct {

@@ -21,8 +21,12 @@ func (t *tx) admissions(line string) (admitted []Admission, granted map[string]b
 		most    int
 		granted bool
 	}
+	which := "line = $1"
+	if line == "" {
+		which = "line > $1"
+	}
 	places, err := list(t, func(p *place) []any { return []any{subjectKey{&p.Subject}, &p.Run, &p.line, &p.most, &p.granted} },
-		`SELECT subject, id, line, line_most, granted FROM runs WHERE line <> '' AND ($1 = '' OR line = $1)
+		`SELECT subject, id, line, line_most, granted FROM runs WHERE line <> '' AND `+which+`
 		ORDER BY granted DESC, line_at, subject, serial`, line)
 	ahead, granted := map[string]int{}, map[string]bool{}
 	for _, p := range places {

@@ -68,12 +68,21 @@ func (e *postgresEngine) read(ctx context.Context, body func(session) error) err
 func (e *postgresEngine) transact(ctx context.Context, options *sql.TxOptions, body func(session) error) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	inner, err := e.db.BeginTx(ctx, options)
+	conn, err := e.db.Conn(ctx)
 	if err != nil {
 		return err
 	}
-	if err := body(postgresSession{ctx, inner}); err != nil {
-		_ = inner.Rollback() // body's error is the one to tell
+	defer conn.Close()
+	inner, err := conn.BeginTx(ctx, options)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = inner.Rollback() }() // after a commit it does nothing
+	s := &postgresSession{ctx: ctx, conn: conn, tx: inner}
+	if err := body(s); err != nil {
+		return err
+	}
+	if err := s.flush(); err != nil {
 		return err
 	}
 	return inner.Commit()
@@ -85,15 +94,47 @@ func (e *postgresEngine) close() error { return e.db.Close() }
 
 const postgresNow = "(extract(epoch FROM statement_timestamp()) * 1000)::bigint"
 
+// postgresSession sends statements whose results nobody needs together, so that
+// saving twenty runs takes one round trip.
 type postgresSession struct {
-	ctx context.Context
-	tx  *sql.Tx
+	ctx     context.Context
+	conn    *sql.Conn
+	tx      *sql.Tx
+	pending pgx.Batch
 }
 
-func (s postgresSession) exec(query string, args ...any) (sql.Result, error) {
-	return s.tx.ExecContext(s.ctx, strings.ReplaceAll(query, "NOW", postgresNow), args...)
+func withClock(query string) string { return strings.ReplaceAll(query, "NOW", postgresNow) }
+
+func (s *postgresSession) do(query string, args ...any) error {
+	s.pending.Queue(withClock(query), args...)
+	return nil
 }
 
-func (s postgresSession) query(query string, args ...any) (*sql.Rows, error) {
-	return s.tx.QueryContext(s.ctx, strings.ReplaceAll(query, "NOW", postgresNow), args...)
+func (s *postgresSession) flush() error {
+	batch := s.pending
+	if s.pending = (pgx.Batch{}); batch.Len() == 0 {
+		return nil
+	}
+	return s.conn.Raw(func(raw any) error {
+		conn := raw.(*stdlib.Conn).Conn()
+		// At its timeout the transaction is rolled back, and the batch would then stand alone.
+		if conn.PgConn().TxStatus() != 'T' {
+			return sql.ErrTxDone
+		}
+		return conn.SendBatch(s.ctx, &batch).Close()
+	})
+}
+
+func (s *postgresSession) exec(query string, args ...any) (sql.Result, error) {
+	if err := s.flush(); err != nil {
+		return nil, err
+	}
+	return s.tx.ExecContext(s.ctx, withClock(query), args...)
+}
+
+func (s *postgresSession) query(query string, args ...any) (*sql.Rows, error) {
+	if err := s.flush(); err != nil {
+		return nil, err
+	}
+	return s.tx.QueryContext(s.ctx, withClock(query), args...)
 }

@@ -19,7 +19,7 @@ type Written struct {
 	// Redo says that it would undo this one, which is then to be written again.
 	StraysUntil time.Time `json:"straysUntil,omitzero"`
 	Redo        bool      `json:"redo,omitempty"`
-	Writes      int       `json:"writes,omitempty"` // of this name on this commit, that GitHub confirmed
+	Writes      int       `json:"writes,omitempty"` // of this name on this commit, by anyone, that may have landed
 }
 
 // Board is a commit's statuses, with what they should follow from.

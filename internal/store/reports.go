@@ -39,8 +39,8 @@ func (s *Store) Case(ctx context.Context, runID string) (c *Case, err error) {
 		}
 		var base ci.Report
 		err := t.row(`SELECT reports.data FROM runs JOIN reports ON reports.run = runs.id
-			WHERE scope = $1 AND variant = $2 AND result <> '' AND sized ORDER BY asked_at DESC LIMIT 1`,
-			scope(found.State.Subject.Repository, found.Run.Base), found.Run.Variant).scanOptional(document{&base})
+			WHERE scope = $1 AND variant = $2 AND result <> '' AND result <> $3 AND sized ORDER BY asked_at DESC LIMIT 1`,
+			scope(found.State.Subject.Repository, found.Run.Base), found.Run.Variant, string(ci.Errored)).scanOptional(document{&base})
 		c, found.Base = &found, base.Sizes
 		return err
 	})

@@ -2,15 +2,16 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
-
-	"ci-bot/internal/ci"
 )
 
 // Serve notes that a repository is served, and returns since when. If its config
 // is not the one last served, every open subject is looked at again. So it is for
 // a replica that has changed over later than another, and may have worked on them meanwhile.
 func (s *Store) Serve(ctx context.Context, repository, configDigest string, changedOver bool, now time.Time) (since time.Time, err error) {
+	var millis int64
+	var served string
 	err = s.write(ctx, func(t *tx) error {
 		if err := t.wake(Resync, repository); err != nil {
 			return err
@@ -19,40 +20,46 @@ func (s *Store) Serve(ctx context.Context, repository, configDigest string, chan
 			repository, now.UnixMilli(), configDigest); err != nil {
 			return err
 		}
-		var millis int64
-		if err := t.row(`SELECT since FROM repositories WHERE name = $1`, repository).scan(&millis); err != nil {
-			return err
-		}
-		since = time.UnixMilli(millis)
-		edited, err := t.exec(`UPDATE repositories SET config = $2 WHERE name = $1 AND config <> $2`, repository, configDigest)
-		if !edited && !changedOver || err != nil {
-			return err
-		}
-		return t.wakeOpen(repository)
+		return t.row(`SELECT since, config FROM repositories WHERE name = $1`, repository).scan(&millis, &served)
 	})
-	return since, err
+	if since = time.UnixMilli(millis); err != nil || served == configDigest && !changedOver {
+		return since, err
+	}
+	// The digest comes last, so that a crash leaves none unwoken.
+	if err := s.wakeOpen(ctx, repository); err != nil {
+		return since, err
+	}
+	return since, s.write(ctx, func(t *tx) error {
+		return t.do(`UPDATE repositories SET config = $2 WHERE name = $1`, repository, configDigest)
+	})
 }
 
-func (t *tx) wakeOpen(repository string) error {
-	type head struct{ subject, sha string }
-	open, err := list(t, func(h *head) []any { return []any{&h.subject, &h.sha} },
-		`SELECT subject, sha FROM subjects WHERE repository = $1 AND closed_at IS NULL`, repository)
-	if err != nil {
+// wakeOpen takes one kind at a time, in order and in short transactions, so that
+// it neither holds deliveries up nor can deadlock with a worker.
+func (s *Store) wakeOpen(ctx context.Context, repository string) error {
+	var subjects, commits []string
+	err := s.read(ctx, func(t *tx) error {
+		open, err := list(t, func(head *[2]string) []any { return []any{&head[0], &head[1]} },
+			`SELECT subject, sha FROM subjects WHERE repository = $1 AND closed_at IS NULL`, repository)
+		for _, head := range open {
+			subjects, commits = append(subjects, head[0]), append(commits, Commit{repository, head[1]}.String())
+		}
 		return err
+	})
+	for kind, names := range map[Kind][]string{Drive: subjects, Statuses: commits, Posts: subjects} {
+		for batch := range slices.Chunk(slices.Sorted(slices.Values(names)), 100) {
+			if err != nil {
+				return err
+			}
+			err = s.write(ctx, func(t *tx) (err error) {
+				for i := 0; err == nil && i < len(batch); i++ {
+					err = t.wake(kind, batch[i])
+				}
+				return err
+			})
+		}
 	}
-	for _, h := range open {
-		subject, err := ci.ParseSubject(h.subject)
-		if err != nil {
-			return err
-		}
-		if err := t.wake(Drive, h.subject); err != nil {
-			return err
-		}
-		if err := t.wakePublishers(subject, h.sha); err != nil {
-			return err
-		}
-	}
-	return nil
+	return err
 }
 
 // Cursor says how far the catch-up has read a repository's listings.
@@ -98,27 +105,4 @@ func (s *Store) SaveCursor(ctx context.Context, lease Lease, cursor Cursor) erro
 	return s.writeUnder(ctx, lease, func(t *tx) error {
 		return t.do(`UPDATE repositories SET data = $2 WHERE name = $1`, lease.Name, document{cursor})
 	})
-}
-
-// Seed records open subjects as they stood before the first start, so that a
-// later push can be told from a comment. It leaves known subjects alone.
-func (s *Store) Seed(ctx context.Context, states []ci.State) error {
-	return s.write(ctx, func(t *tx) error {
-		for _, state := range states {
-			if err := t.do(`INSERT INTO subjects (subject, repository, sha, data) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
-				state.Subject.String(), state.Subject.Repository, state.Facts.SHA, document{state}); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-// Facts reads what is on record of a subject, without its runs.
-func (s *Store) Facts(ctx context.Context, subject ci.Subject) (ci.Facts, error) {
-	var state ci.State
-	err := s.read(ctx, func(t *tx) error {
-		return t.row(`SELECT data FROM subjects WHERE subject = $1`, subject.String()).scanOptional(document{&state})
-	})
-	return state.Facts, err
 }

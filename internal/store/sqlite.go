@@ -17,7 +17,8 @@ import (
 	_ "modernc.org/sqlite" // the driver "sqlite"
 )
 
-const sqliteReaders = 6
+// sqliteReaders is more than the dashboard and the metrics can take at once.
+const sqliteReaders = 8
 
 // sqliteEngine serves one process, which has the file to itself.
 type sqliteEngine struct {
@@ -178,7 +179,7 @@ func (c *sqliteConn) query(query string, args ...any) (*sql.Rows, error) {
 	return statement.Query(args...)
 }
 
-func (c *sqliteConn) do(query string) error {
-	_, err := c.exec(query)
+func (c *sqliteConn) do(query string, args ...any) error {
+	_, err := c.exec(query, args...)
 	return err
 }

@@ -1,10 +1,10 @@
 // Package store keeps ci-bot's state and its queue of work, in SQLite or
 // PostgreSQL.
 //
-// A write is durable when it returns, and wakes whoever must act on it in the
-// same transaction, so no wake-up is lost. A write that takes a Lease succeeds
-// only while that lease is held. No query on the way of a command reads more
-// as the history grows.
+// A write is durable when it returns, but for taking and ending a lease on SQLite.
+// It wakes whoever must act on it in the same transaction, so no wake-up is lost.
+// A write that takes a Lease succeeds only while that lease is held. No query on
+// the way of a command reads more as the history grows.
 package store
 
 import (
@@ -51,6 +51,8 @@ const (
 // session runs the statements of one transaction. In a query, NOW stands for
 // the database's clock, in milliseconds.
 type session interface {
+	// do may put its statement off until the next one, or the commit, and fail then.
+	do(query string, args ...any) error
 	exec(query string, args ...any) (sql.Result, error)
 	query(query string, args ...any) (*sql.Rows, error)
 }

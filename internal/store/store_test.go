@@ -230,6 +230,20 @@ func TestPrune(t *testing.T) {
 	})
 }
 
+func TestAWriteIsAllOrNothing(t *testing.T) {
+	onBoth(t, func(t *testing.T, ctx context.Context, s *Store) {
+		for name, rest := range map[string]func(*tx) error{
+			"a bad statement": func(t *tx) error { return t.do(`DELETE FROM nowhere`) },
+			"an error":        func(t *tx) error { return errors.Join(t.row(`SELECT 1`).scan(new(int)), errors.New("no")) },
+		} {
+			if s.write(ctx, func(t *tx) error { return errors.Join(t.lock(name), rest(t)) }) == nil {
+				t.Errorf("%s is not told", name)
+			}
+		}
+		same(t, []string(nil), marks(t, s))
+	})
+}
+
 func TestANewerDatabaseIsRefused(t *testing.T) {
 	testenv.Databases(t, func(t *testing.T, database string) {
 		s := testenv.Must(Open(t.Context(), database))(t)

@@ -159,3 +159,26 @@ func (t *tx) wakePublishers(subject ci.Subject, shas ...string) error {
 	}
 	return nil
 }
+
+// Seed records open subjects as they stood before the first start, so that a
+// later push can be told from a comment. It leaves known subjects alone.
+func (s *Store) Seed(ctx context.Context, states []ci.State) error {
+	return s.write(ctx, func(t *tx) error {
+		for _, state := range states {
+			if err := t.do(`INSERT INTO subjects (subject, repository, sha, data) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
+				state.Subject.String(), state.Subject.Repository, state.Facts.SHA, document{state}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Facts reads what is on record of a subject, without its runs.
+func (s *Store) Facts(ctx context.Context, subject ci.Subject) (ci.Facts, error) {
+	var state ci.State
+	err := s.read(ctx, func(t *tx) error {
+		return t.row(`SELECT data FROM subjects WHERE subject = $1`, subject.String()).scanOptional(document{&state})
+	})
+	return state.Facts, err
+}

@@ -25,10 +25,7 @@ func (t *tx) exec(query string, args ...any) (changed bool, err error) {
 	return rows > 0, err
 }
 
-func (t *tx) do(query string, args ...any) error {
-	_, err := t.in.exec(query, args...)
-	return err
-}
+func (t *tx) do(query string, args ...any) error { return t.in.do(query, args...) }
 
 // row is the first row of a query.
 type row struct {
@@ -112,3 +109,17 @@ func (k subjectKey) Scan(source any) (err error) {
 }
 
 func subjectOf(subject *ci.Subject) []any { return []any{subjectKey{subject}} }
+
+// counts reads rows of a key and a number.
+func counts[K comparable](t *tx, query string, args ...any) (map[K]int, error) {
+	type count struct {
+		key    K
+		number int
+	}
+	rows, err := list(t, func(c *count) []any { return []any{&c.key, &c.number} }, query, args...)
+	all := map[K]int{}
+	for _, c := range rows {
+		all[c.key] = c.number
+	}
+	return all, err
+}

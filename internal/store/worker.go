@@ -99,11 +99,9 @@ func (s *Store) attend(ctx context.Context, lease Lease, log *slog.Logger, handl
 	if ctx.Err() != nil {
 		again = time.Now()
 	} else if err != nil {
-		failures = lease.failures + 1
-		again = time.Now().Add(ci.Backoff(failures, lease.Name))
-		if limit := ci.Explain(err).NotBefore; limit.After(again) {
-			again = limit
-		}
+		retry := ci.Retry{Failures: lease.failures}
+		retry.Failed(err, lease.Name, time.Now())
+		again, failures = retry.At, retry.Failures
 		log.Warn("work failed, and will be tried again", "error", err, "in", time.Until(again).Round(time.Millisecond))
 	}
 	if err := s.Finish(context.WithoutCancel(ctx), lease, again, failures); err != nil {

@@ -69,7 +69,7 @@ type Exception struct {
 	Reason string    `json:"reason,omitempty"`
 }
 
-// ExceptionOf shows a notable entry of the audit record.
+// ExceptionOf shows such an entry of the audit record.
 func ExceptionOf(subject ci.Subject, e ci.Entry) Exception {
 	return Exception{At: e.At, Kind: e.Kind, Pull: subject.Number, Who: e.Who, Commit: e.Commit, About: e.About, Reason: e.Reason}
 }

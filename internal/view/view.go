@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"ci-bot/internal/ci"
-	"ci-bot/internal/config"
 	"ci-bot/internal/matrix"
 	"ci-bot/internal/report"
 )
@@ -58,14 +57,14 @@ type Cell struct {
 }
 
 func (v Viewer) cell(s ci.State, variant *matrix.Variant) Cell {
-	status, text := v.Standing(s, variant)
+	status, text := v.VariantState(s, variant)
 	c, r := Cell{Variant: variant.Name, Description: text}, s.Current(variant)
 	switch _, overridden := s.Overrides[variant.Name]; {
 	case status == "":
 		c.State, c.Description = NotRun, "Not run"
 	case overridden:
 		c.State = Overridden
-	case r == nil || variant.Job.Trigger != config.TriggerManual && s.Skipped(v.Project, variant) != "":
+	case v.Skipped(s, variant) != "":
 		c.State = Skipped
 	case s.Expired(v.Project, r, v.Now):
 		c.State = Expired

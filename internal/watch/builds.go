@@ -35,7 +35,7 @@ type Builds struct {
 		AddHints(ctx context.Context, subject ci.Subject, hints ...ci.Hint) error
 	}
 	Jenkins interface {
-		Activity(ctx context.Context, detail bool) ([]ci.Build, error)
+		UnderWay(ctx context.Context, detail bool) ([]ci.Build, error)
 		Stop(ctx context.Context, b ci.Build, signal ci.Signal) error
 	}
 	Log *slog.Logger
@@ -86,7 +86,7 @@ func (w *Builds) Tick(ctx context.Context, _ store.Lease) (again time.Time, err 
 // nothing as going on, which has every run looked at.
 func (w *Builds) look(ctx context.Context, runs []*store.Watched) (activity []ci.Build, ok bool) {
 	detail := len(w.owners) > 0 || slices.ContainsFunc(runs, func(r *store.Watched) bool { return r.Run != nil && (r.Run.Guards() || r.Run.Unaccounted > 0) })
-	activity, err := w.Jenkins.Activity(ctx, detail)
+	activity, err := w.Jenkins.UnderWay(ctx, detail)
 	if err != nil {
 		if ctx.Err() != nil || w.Now().Sub(w.lastSight) < blindFor {
 			return nil, false

@@ -100,8 +100,8 @@ func (q *request) flakes(period view.Period, by paging) (list[view.Flake], error
 
 func (q *request) exceptions(by paging) (list[view.Exception], error) {
 	return paged(q, by, func(p store.Page) ([]view.Exception, int, error) {
-		notables, total, err := q.Store.Notables(q.ctx, q.repository, p)
-		return each(notables, func(n *store.Notable) view.Exception { return view.ExceptionOf(n.Subject, n.Entry) }), total, err
+		exceptions, total, err := q.Store.Exceptions(q.ctx, q.repository, p)
+		return each(exceptions, func(n *store.Exception) view.Exception { return view.ExceptionOf(n.Subject, n.Entry) }), total, err
 	})
 }
 

@@ -26,10 +26,10 @@ type pullCache struct {
 // projectPulls is never changed once it is in the cache. A reloaded project has another address.
 type projectPulls struct {
 	project *matrix.Project
-	pulls   map[store.Revision]*view.Pull
+	pulls   map[store.Edition]*view.Pull
 }
 
-func (c *pullCache) get(p *matrix.Project) map[store.Revision]*view.Pull {
+func (c *pullCache) get(p *matrix.Project) map[store.Edition]*view.Pull {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, cached := range c.recent {
@@ -53,7 +53,7 @@ func (q *request) openPulls() ([]*view.Pull, error) {
 	if err != nil {
 		return nil, err
 	}
-	pulls, err := q.pullsAt(slices.DeleteFunc(open, func(r *store.Revision) bool { return r.Subject.Branch != "" }))
+	pulls, err := q.pullsAt(slices.DeleteFunc(open, func(r *store.Edition) bool { return r.Subject.Branch != "" }))
 	if err != nil {
 		return nil, err
 	}
@@ -61,10 +61,19 @@ func (q *request) openPulls() ([]*view.Pull, error) {
 	for _, pull := range pulls {
 		atHead[pull.Commit]++
 	}
-	for i, pull := range pulls {
-		if atHead[pull.Commit] > 1 { // its gate is also the others', which its own revision does not follow
-			if pulls[i], err = q.sharedPull(pull); err != nil {
-				return nil, err
+	// A shared head's gate follows from others' editions too, and so is not cached.
+	pulls = slices.DeleteFunc(pulls, func(p *view.Pull) bool { return atHead[p.Commit] > 1 })
+	for sha, count := range atHead {
+		if count == 1 {
+			continue
+		}
+		peers, err := q.peers(sha)
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range peers {
+			if s.Subject.Branch == "" {
+				pulls = append(pulls, new(q.Pull(s, peers)))
 			}
 		}
 	}
@@ -77,14 +86,14 @@ func (q *request) openPulls() ([]*view.Pull, error) {
 }
 
 // pullsAt shows each pull request as if it were alone at its head, and renews the cache.
-func (q *request) pullsAt(revisions []*store.Revision) ([]*view.Pull, error) {
-	cached, pulls := q.pulls.get(q.Project), make([]*view.Pull, len(revisions))
+func (q *request) pullsAt(editions []*store.Edition) ([]*view.Pull, error) {
+	cached, pulls := q.pulls.get(q.Project), make([]*view.Pull, len(editions))
 	var reading errgroup.Group
 	reading.SetLimit(2)
-	for i, revision := range revisions {
-		if pulls[i] = cached[*revision]; pulls[i] == nil || !pulls[i].Until.IsZero() && !q.Now.Before(pulls[i].Until) {
+	for i, edition := range editions {
+		if pulls[i] = cached[*edition]; pulls[i] == nil || !pulls[i].Until.IsZero() && !q.Now.Before(pulls[i].Until) {
 			reading.Go(func() error {
-				state, err := q.Store.State(q.ctx, revision.Subject)
+				state, err := q.Store.State(q.ctx, edition.Subject)
 				pulls[i] = new(q.Pull(state, nil))
 				return err
 			})
@@ -93,20 +102,12 @@ func (q *request) pullsAt(revisions []*store.Revision) ([]*view.Pull, error) {
 	if err := reading.Wait(); err != nil {
 		return nil, err
 	}
-	fresh := projectPulls{q.Project, make(map[store.Revision]*view.Pull, len(pulls))}
-	for i, revision := range revisions {
-		fresh.pulls[*revision] = pulls[i]
+	fresh := projectPulls{q.Project, make(map[store.Edition]*view.Pull, len(pulls))}
+	for i, edition := range editions {
+		fresh.pulls[*edition] = pulls[i]
 	}
 	q.pulls.put(fresh)
 	return pulls, nil
-}
-
-func (q *request) sharedPull(alone *view.Pull) (*view.Pull, error) {
-	peers, err := q.peers(alone.Commit)
-	if i := slices.IndexFunc(peers, func(s ci.State) bool { return s.Subject.Number == alone.Number }); i >= 0 {
-		return new(q.Pull(peers[i], peers)), err
-	}
-	return alone, err
 }
 
 func (q *request) peers(sha string) ([]ci.State, error) {
