@@ -64,9 +64,11 @@ func (r *reader) file(file File) []*Project {
 		project := &Project{}
 		r.decode(root, reflect.ValueOf(project).Elem(), "")
 		if !r.broken[project] {
-			r.check(project)
-			text, _ := yaml.Dump(root) // what was just read can be written
-			project.source = Source{file.Name, string(text)}
+			// Only a sound document is sure to be shallow, and so cheap to write out.
+			if r.check(project); len(r.faults) == 0 {
+				text, _ := yaml.Dump(root) // what was just read can be written
+				project.source = Source{file.Name, string(text)}
+			}
 			projects = append(projects, project)
 		}
 	}
