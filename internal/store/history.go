@@ -22,11 +22,12 @@ func (s *Store) LatestResults(ctx context.Context, repository, branch string) (r
 
 // latestResults steps through the index from variant to variant, and so reads nothing older.
 func (t *tx) latestResults(repository, branch string, except ci.Outcome) (latest []*subjectRun, err error) {
-	const query = subjectRuns + `WHERE scope = $1 AND result <> '' AND result <> $2 %s ORDER BY variant DESC, asked_at DESC LIMIT 1`
-	next, err := list(t, subjectRunOf, strings.Replace(query, "%s", "", 1), scope(repository, branch), string(except))
+	const results = subjectRuns + `WHERE scope = $1 AND result <> '' AND result <> $2`
+	const last = ` ORDER BY variant DESC, asked_at DESC LIMIT 1`
+	next, err := list(t, subjectRunOf, results+last, scope(repository, branch), string(except))
 	for err == nil && len(next) > 0 {
 		latest = append(latest, next[0])
-		next, err = list(t, subjectRunOf, strings.Replace(query, "%s", "AND variant < $3", 1), scope(repository, branch), string(except), next[0].Variant)
+		next, err = list(t, subjectRunOf, results+` AND variant < $3`+last, scope(repository, branch), string(except), next[0].Variant)
 	}
 	return latest, err
 }

@@ -39,7 +39,15 @@ func (t *tx) state(subject ci.Subject) (state ci.State, err error) {
 	return state, err
 }
 
-// statesAt reads the subjects whose head is this commit.
+// StatesAt reads the subjects whose head is this commit.
+func (s *Store) StatesAt(ctx context.Context, commit Commit) (states []ci.State, err error) {
+	err = s.read(ctx, func(t *tx) error {
+		states, err = t.statesAt(commit)
+		return err
+	})
+	return states, err
+}
+
 func (t *tx) statesAt(commit Commit) ([]ci.State, error) {
 	subjects, err := t.subjectsAt(commit)
 	if err != nil {

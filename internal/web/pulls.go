@@ -111,6 +111,5 @@ func (q *request) pullsAt(editions []*store.Edition) ([]*view.Pull, error) {
 }
 
 func (q *request) peers(sha string) ([]ci.State, error) {
-	board, err := q.Store.Board(q.ctx, store.Commit{Repository: q.repository, SHA: sha})
-	return board.States, err
+	return q.Store.StatesAt(q.ctx, store.Commit{Repository: q.repository, SHA: sha})
 }
