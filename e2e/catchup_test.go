@@ -18,11 +18,13 @@ func deafWorld(t *testing.T, spec string) *world {
 	return w
 }
 
-// awaitRounds waits until this many more rounds of the catch-up have begun.
+// awaitRounds waits until this many more rounds of the catch-up have begun. None
+// counts until one has read the pull requests and saved its place.
 func (w *world) awaitRounds(rounds int) {
 	w.t.Helper()
-	want := w.toGitHub.count("GET", "/pulls/comments") + rounds
-	await(w.t, "the catch-up", func() bool { return w.toGitHub.count("GET", "/pulls/comments") >= want })
+	begun := func() int { return w.toGitHub.count("GET", "/pulls"+conditional) }
+	want := begun() + rounds
+	await(w.t, "the catch-up", func() bool { return begun() >= want })
 }
 
 func (w *world) awaitFirstRound() {

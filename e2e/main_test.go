@@ -9,6 +9,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -24,9 +28,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	// These tests mostly wait, so more of them fit than there are cores. A
-	// -parallel on the command line still wins.
-	err := flag.Set("test.parallel", "16")
+	err := flag.Set("test.parallel", strconv.Itoa(sideBySide())) // one on the command line still wins
 	if err == nil {
 		scratch, err = os.MkdirTemp("", "ci-bot-e2e-")
 	}
@@ -38,6 +40,17 @@ func TestMain(m *testing.M) {
 	if err := os.RemoveAll(scratch); err != nil {
 		fmt.Println(err)
 	}
+}
+
+// sideBySide is how many tests run at once. They mostly wait, so several fit on
+// a core, unless the race detector slows them tenfold. The stand-ins must never
+// be short of CPU: ci-bot takes an answer that comes after 10 s for an outage.
+func sideBySide() int {
+	perCore := 8
+	if build, ok := debug.ReadBuildInfo(); ok && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		perCore = 2
+	}
+	return min(perCore*runtime.GOMAXPROCS(0), 16) // each may hold ten of PostgreSQL's connections
 }
 
 // binary builds ci-bot, once.

@@ -31,7 +31,15 @@ func (n *wire) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func line(r *http.Request) string { return r.Method + " " + r.URL.Path }
+// conditional ends the line of a request that names an ETag.
+const conditional = " if changed"
+
+func line(r *http.Request) string {
+	if r.Header.Get("If-None-Match") != "" {
+		return r.Method + " " + r.URL.Path + conditional
+	}
+	return r.Method + " " + r.URL.Path
+}
 
 func matches(line, method, part string) bool {
 	return strings.HasPrefix(line, method) && strings.Contains(line, part)

@@ -44,8 +44,9 @@ func Require(t testing.TB) {
 }
 
 // Check reports through t.Errorf every request to next, and every answer from
-// it, that the description does not allow. The traffic passes unchanged, but
-// answers are buffered, so a handler that breaks connections belongs outside.
+// it, that the description does not allow. It does so as the test ends, since a
+// long listing takes seconds to check, and the client's timeout would run meanwhile.
+// Answers are buffered, so a handler that breaks connections belongs outside.
 // Without CIBOT_TEST_GITHUB_OPENAPI, Check returns next.
 func Check(t testing.TB, next http.Handler) http.Handler {
 	t.Helper()
@@ -56,6 +57,17 @@ func Check(t testing.TB, next http.Handler) http.Handler {
 	if err != nil {
 		t.Fatalf("openapi: %s: %v", pathVariable, err)
 	}
+	var mu sync.Mutex
+	var traffic []exchange
+	t.Cleanup(func() {
+		mu.Lock()
+		defer mu.Unlock()
+		for _, e := range traffic {
+			if err := d.check(e.request, e.answer); err != nil {
+				t.Errorf("openapi: %s %s: %v", e.request.Method, e.request.URL.RequestURI(), err)
+			}
+		}
+	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var body []byte
 		if r.Body != nil {
@@ -68,13 +80,18 @@ func Check(t testing.TB, next http.Handler) http.Handler {
 		}
 		answer := httptest.NewRecorder()
 		next.ServeHTTP(answer, withBody(r, body))
-		if err := d.check(withBody(r, body), answer); err != nil {
-			t.Errorf("openapi: %s %s: %v", r.Method, r.URL.RequestURI(), err)
-		}
+		mu.Lock()
+		traffic = append(traffic, exchange{withBody(r, body), answer})
+		mu.Unlock()
 		maps.Copy(w.Header(), answer.Header())
 		w.WriteHeader(answer.Code)
-		_, _ = answer.Body.WriteTo(w) // nor has a client that hung up
+		_, _ = w.Write(answer.Body.Bytes()) // nor has a client that hung up
 	})
+}
+
+type exchange struct {
+	request *http.Request
+	answer  *httptest.ResponseRecorder
 }
 
 func withBody(r *http.Request, body []byte) *http.Request {

@@ -13,8 +13,10 @@ import (
 type spy struct {
 	testing.TB
 	reports string
+	atEnd   func()
 }
 
+func (s *spy) Cleanup(f func())                  { s.atEnd = f }
 func (s *spy) Errorf(format string, args ...any) { s.reports += fmt.Sprintf(format, args...) }
 func (s *spy) Skip(...any)                       { s.reports += "skip " }
 func (s *spy) Fatal(...any)                      { s.reports += "fatal " }
@@ -51,6 +53,10 @@ func TestCheck(t *testing.T) {
 				w.WriteHeader(c.status)
 				_, _ = io.WriteString(w, c.answer)
 			})).ServeHTTP(w, r)
+			if s.reports != "" {
+				t.Errorf("the answer waited for its check: %s", s.reports)
+			}
+			s.atEnd()
 			if !strings.Contains(s.reports, c.report) || c.report == "" && s.reports != "" {
 				t.Errorf("reported %q, want %q", s.reports, c.report)
 			}
