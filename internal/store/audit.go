@@ -32,17 +32,14 @@ func (s *Store) Audit(ctx context.Context, subject string, each func(subject str
 		return err
 	}
 	defer rows.Close()
-	for rows.Next() {
+	return eachRow(rows, func(s scanner) error {
 		var key string
 		var entry ci.Entry
-		if err := rows.Scan(&key, document{&entry}); err != nil {
+		if err := s.Scan(&key, document{&entry}); err != nil {
 			return err
 		}
-		if err := each(key, entry); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
+		return each(key, entry)
+	})
 }
 
 // Exception is an override, or a merge around the gate.

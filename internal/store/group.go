@@ -80,16 +80,16 @@ func (w *groupWriter) join(conn *sqliteConn, keep keeping, body func(session) er
 	}
 	joined = w.open
 	joined.size++
-	if joined.err = conn.do("SAVEPOINT write"); joined.err != nil {
+	if joined.err = conn.control("SAVEPOINT write"); joined.err != nil {
 		return nil, joined.err
 	}
 	kept := false
 	defer func() { // after a panic too
 		// These fail where SQLite has given up the whole transaction, as on a full disk.
 		if !kept {
-			joined.err = conn.do("ROLLBACK TO write")
+			joined.err = conn.control("ROLLBACK TO write")
 		}
-		joined.err = errors.Join(joined.err, conn.do("RELEASE write"))
+		joined.err = errors.Join(joined.err, conn.control("RELEASE write"))
 	}()
 	err = body(conn)
 	kept = err == nil
@@ -107,7 +107,7 @@ func (w *groupWriter) begin(conn *sqliteConn, keep keeping) error {
 		}
 		w.keep = keep
 	}
-	err := conn.do("BEGIN IMMEDIATE")
+	err := conn.control("BEGIN IMMEDIATE")
 	if err == nil {
 		w.open = &group{ended: make(chan struct{})}
 	}
@@ -117,10 +117,10 @@ func (w *groupWriter) begin(conn *sqliteConn, keep keeping) error {
 func (w *groupWriter) end(conn *sqliteConn) {
 	g := w.open
 	if g.err == nil {
-		g.err = conn.do("COMMIT")
+		g.err = conn.control("COMMIT")
 	}
 	if g.err != nil {
-		_ = conn.do("ROLLBACK") // SQLite may have done it already
+		_ = conn.control("ROLLBACK") // SQLite may have done it already
 	}
 	w.open = nil
 	close(g.ended)

@@ -28,17 +28,19 @@ type Hint struct {
 func (s *Store) AddComment(ctx context.Context, subject ci.Subject, c *ci.Comment) (added bool, err error) {
 	s.rush.enter()
 	defer s.rush.leave()
+	key := subject.String()
 	err = s.write(ctx, func(t *tx) error {
-		added, err = t.exec(`INSERT INTO comments (subject, id, stage, data, speaker, said_at, weight) VALUES ($1, $2, $3, $4, $7, $8, $9)
-			ON CONFLICT (subject, id) DO UPDATE SET stage = excluded.stage, data = excluded.data WHERE comments.stage = $5 AND $6`,
-			subject.String(), c.ID, int(c.Stage), document{c}, int(ci.History), c.Delivered,
-			speaker(subject, c), c.CreatedAt.UnixMilli(), len(c.Commands))
-		if !added || err != nil {
+		// Neither statement waits for the other's result. The work row comes first, as in hint.
+		if err := t.wakeIf(Drive, key, `NOT EXISTS (SELECT 1 FROM comments WHERE subject = $2 AND id = $3 AND NOT (stage = $4 AND $5))`,
+			c.ID, int(ci.History), c.Delivered); err != nil {
 			return err
 		}
-		return t.wake(Drive, subject.String())
+		return t.in.do(&added, `INSERT INTO comments (subject, id, stage, data, speaker, said_at, weight) VALUES ($1, $2, $3, $4, $7, $8, $9)
+			ON CONFLICT (subject, id) DO UPDATE SET stage = excluded.stage, data = excluded.data WHERE comments.stage = $5 AND $6`,
+			key, c.ID, int(c.Stage), document{c}, int(ci.History), c.Delivered,
+			speaker(subject, c), c.CreatedAt.UnixMilli(), len(c.Commands))
 	})
-	return added, err
+	return added && err == nil, err
 }
 
 // AddHints stores hints and wakes their subject.

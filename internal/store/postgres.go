@@ -1,12 +1,15 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
@@ -15,21 +18,25 @@ import (
 const postgresConnections = 10
 
 // postgresEngine is one replica's share of a server, which groups commits by itself.
-type postgresEngine struct{ db *sql.DB }
+type postgresEngine struct {
+	conns *pgxpool.Pool
+	db    *sql.DB // borrows from conns
+}
 
 func openPostgres(ctx context.Context, address string, peek bool) (*postgresEngine, error) {
-	settings, err := pgx.ParseConfig(address)
+	settings, err := pgxpool.ParseConfig(address)
 	if err != nil {
 		return nil, errors.New("the PostgreSQL URL cannot be read (it is not shown, as it may hold a password)")
 	}
-	if settings.ConnectTimeout == 0 {
-		settings.ConnectTimeout = timeout
-	}
+	settings.MaxConns = postgresConnections
+	settings.ConnConfig.ConnectTimeout = cmp.Or(settings.ConnConfig.ConnectTimeout, timeout)
 	// A frozen replica must not keep rows locked against the others.
-	settings.RuntimeParams["idle_in_transaction_session_timeout"] = "5s"
-	e := &postgresEngine{stdlib.OpenDB(*settings)}
-	e.db.SetMaxOpenConns(postgresConnections)
-	e.db.SetMaxIdleConns(postgresConnections)
+	settings.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = "5s"
+	conns, err := pgxpool.NewWithConfig(ctx, settings)
+	if err != nil {
+		return nil, err
+	}
+	e := &postgresEngine{conns, stdlib.OpenDBFromPool(conns)}
 	if peek {
 		return e, nil
 	}
@@ -58,83 +65,77 @@ func (e *postgresEngine) migrate(ctx context.Context) error {
 
 // write keeps leases too, since a replica can outlive the server.
 func (e *postgresEngine) write(ctx context.Context, _ keeping, body func(session) error) error {
-	return e.transact(ctx, nil, body)
+	return e.transact(ctx, "BEGIN", body)
 }
 
 func (e *postgresEngine) read(ctx context.Context, body func(session) error) error {
-	return e.transact(ctx, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead}, body)
+	return e.transact(ctx, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", body)
 }
 
-func (e *postgresEngine) transact(ctx context.Context, options *sql.TxOptions, body func(session) error) error {
+func (e *postgresEngine) transact(ctx context.Context, begin string, body func(session) error) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	conn, err := e.db.Conn(ctx)
+	conn, err := e.conns.Acquire(ctx)
 	if err != nil {
 		return err
 	}
-	defer conn.Close()
-	inner, err := conn.BeginTx(ctx, options)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = inner.Rollback() }() // after a commit it does nothing
-	s := &postgresSession{ctx: ctx, conn: conn, tx: inner}
+	defer conn.Release() // which closes it, if it is still in a transaction
+	s := &postgresSession{ctx: ctx, conn: conn.Conn()}
+	s.pending.Queue(begin)
 	if err := body(s); err != nil {
+		s.rollBack()
 		return err
 	}
-	if err := s.flush(); err != nil {
-		return err
-	}
-	return inner.Commit()
+	s.pending.Queue("COMMIT")
+	return s.send()
 }
 
 func (e *postgresEngine) pool() *sql.DB { return e.db }
 
-func (e *postgresEngine) close() error { return e.db.Close() }
+func (e *postgresEngine) close() error {
+	defer e.conns.Close()
+	return e.db.Close()
+}
 
 const postgresNow = "(extract(epoch FROM statement_timestamp()) * 1000)::bigint"
 
-// postgresSession sends statements whose results nobody needs together, so that
-// saving twenty runs takes one round trip.
+// postgresSession sends statements only when a result is needed, and BEGIN and COMMIT
+// with them. Storing a delivery takes one round trip, and so does saving twenty runs.
 type postgresSession struct {
 	ctx     context.Context
-	conn    *sql.Conn
-	tx      *sql.Tx
+	conn    *pgx.Conn
 	pending pgx.Batch
+	begun   bool
+	failure error // after which nothing more is sent, as it might stand outside the transaction
 }
 
-func withClock(query string) string { return strings.ReplaceAll(query, "NOW", postgresNow) }
+func (s *postgresSession) queue(query string, args []any) *pgx.QueuedQuery {
+	return s.pending.Queue(strings.ReplaceAll(query, "NOW", postgresNow), args...)
+}
 
-func (s *postgresSession) do(query string, args ...any) error {
-	s.pending.Queue(withClock(query), args...)
+func (s *postgresSession) do(changed *bool, query string, args ...any) error {
+	s.queue(query, args).Exec(func(tag pgconn.CommandTag) error {
+		*changed = tag.RowsAffected() > 0
+		return nil
+	})
 	return nil
 }
 
-func (s *postgresSession) flush() error {
+func (s *postgresSession) query(each func(scanner) error, query string, args ...any) error {
+	s.queue(query, args).Query(func(rows pgx.Rows) error { return eachRow(rows, each) })
+	return s.send()
+}
+
+func (s *postgresSession) send() error {
 	batch := s.pending
-	if s.pending = (pgx.Batch{}); batch.Len() == 0 {
-		return nil
+	if s.pending = (pgx.Batch{}); s.failure == nil {
+		s.begun, s.failure = true, s.conn.SendBatch(s.ctx, &batch).Close()
 	}
-	return s.conn.Raw(func(raw any) error {
-		conn := raw.(*stdlib.Conn).Conn()
-		// At its timeout the transaction is rolled back, and the batch would then stand alone.
-		if conn.PgConn().TxStatus() != 'T' {
-			return sql.ErrTxDone
-		}
-		return conn.SendBatch(s.ctx, &batch).Close()
-	})
+	return s.failure
 }
 
-func (s *postgresSession) exec(query string, args ...any) (sql.Result, error) {
-	if err := s.flush(); err != nil {
-		return nil, err
+func (s *postgresSession) rollBack() {
+	if s.begun {
+		_, _ = s.conn.Exec(s.ctx, "ROLLBACK") // or else the connection's end does it
 	}
-	return s.tx.ExecContext(s.ctx, withClock(query), args...)
-}
-
-func (s *postgresSession) query(query string, args ...any) (*sql.Rows, error) {
-	if err := s.flush(); err != nil {
-		return nil, err
-	}
-	return s.tx.QueryContext(s.ctx, withClock(query), args...)
 }

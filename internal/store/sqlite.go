@@ -123,10 +123,10 @@ func (e *sqliteEngine) read(ctx context.Context, body func(session) error) (err 
 		return err
 	}
 	defer func() { e.readers <- conn }()
-	if err := conn.do("BEGIN"); err != nil {
+	if err := conn.control("BEGIN"); err != nil {
 		return err
 	}
-	defer func() { _ = conn.do("ROLLBACK") }() // after some errors SQLite has done it already
+	defer func() { _ = conn.control("ROLLBACK") }() // after some errors SQLite has done it already
 	return body(conn)
 }
 
@@ -163,23 +163,35 @@ func (c *sqliteConn) prepare(query string) (statement *sql.Stmt, err error) {
 	return statement, err
 }
 
-func (c *sqliteConn) exec(query string, args ...any) (sql.Result, error) {
+func (c *sqliteConn) do(changed *bool, query string, args ...any) error {
 	statement, err := c.prepare(query)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return statement.Exec(args...)
-}
-
-func (c *sqliteConn) query(query string, args ...any) (*sql.Rows, error) {
-	statement, err := c.prepare(query)
+	result, err := statement.Exec(args...)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return statement.Query(args...)
-}
-
-func (c *sqliteConn) do(query string, args ...any) error {
-	_, err := c.exec(query, args...)
+	rows, err := result.RowsAffected()
+	*changed = rows > 0
 	return err
 }
+
+func (c *sqliteConn) query(each func(scanner) error, query string, args ...any) error {
+	statement, err := c.prepare(query)
+	if err != nil {
+		return err
+	}
+	rows, err := statement.Query(args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	return eachRow(rows, each)
+}
+
+// send has nothing to do, as no statement is put off.
+func (c *sqliteConn) send() error { return nil }
+
+// control begins or ends a transaction or a savepoint.
+func (c *sqliteConn) control(statement string) error { return c.do(new(bool), statement) }

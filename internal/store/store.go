@@ -51,10 +51,11 @@ const (
 // session runs the statements of one transaction. In a query, NOW stands for
 // the database's clock, in milliseconds.
 type session interface {
-	// do may put its statement off until the next one, or the commit, and fail then.
-	do(query string, args ...any) error
-	exec(query string, args ...any) (sql.Result, error)
-	query(query string, args ...any) (*sql.Rows, error)
+	// do runs a statement, and sets whether it changed any row. It may put both
+	// off until the next query, send or commit, and fail then.
+	do(changed *bool, query string, args ...any) error
+	query(each func(scanner) error, query string, args ...any) error
+	send() error
 }
 
 // dialect is all that the queries need to know of a database.

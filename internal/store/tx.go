@@ -15,28 +15,44 @@ type tx struct {
 	woken []Kind
 }
 
+// do runs a statement whose result is not needed.
+func (t *tx) do(query string, args ...any) error { return t.in.do(new(bool), query, args...) }
+
 // exec runs a statement, and reports whether it changed any row.
 func (t *tx) exec(query string, args ...any) (changed bool, err error) {
-	result, err := t.in.exec(query, args...)
-	if err != nil {
-		return false, err
+	if err = t.in.do(&changed, query, args...); err == nil {
+		err = t.in.send()
 	}
-	rows, err := result.RowsAffected()
-	return rows > 0, err
+	return changed, err
 }
 
-func (t *tx) do(query string, args ...any) error { return t.in.do(query, args...) }
+// scanner reads the current row of a query.
+type scanner interface{ Scan(targets ...any) error }
 
-// row is the first row of a query.
+// cursor is a query's rows, in either database's driver.
+type cursor interface {
+	scanner
+	Next() bool
+	Err() error
+}
+
+func eachRow(rows cursor, each func(scanner) error) error {
+	for rows.Next() {
+		if err := each(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// row is a query that gives one row at most. It runs when it is scanned.
 type row struct {
-	rows *sql.Rows
-	err  error
+	in    session
+	query string
+	args  []any
 }
 
-func (t *tx) row(query string, args ...any) (r row) {
-	r.rows, r.err = t.in.query(query, args...) //nolint:rowserrcheck // scanOptional does
-	return r
-}
+func (t *tx) row(query string, args ...any) row { return row{t.in, query, args} }
 
 // scanOptional leaves the targets as they are if there is no row.
 func (r row) scanOptional(targets ...any) error {
@@ -47,34 +63,28 @@ func (r row) scanOptional(targets ...any) error {
 }
 
 func (r row) scan(targets ...any) error {
-	if r.err != nil {
-		return r.err
+	found := false
+	err := r.in.query(func(s scanner) error {
+		found = true
+		return s.Scan(targets...)
+	}, r.query, r.args...)
+	if err == nil && !found {
+		return sql.ErrNoRows
 	}
-	if r.rows.Next() {
-		return errors.Join(r.rows.Scan(targets...), r.rows.Close())
-	}
-	if err := r.rows.Err(); err != nil {
-		return err
-	}
-	return sql.ErrNoRows
+	return err
 }
 
 // list reads every row of a query; targets says where a row's columns go.
-func list[T any](t *tx, targets func(*T) []any, query string, args ...any) ([]*T, error) {
-	rows, err := t.in.query(query, args...)
+func list[T any](t *tx, targets func(*T) []any, query string, args ...any) (all []*T, err error) {
+	err = t.in.query(func(s scanner) error {
+		item := new(T)
+		all = append(all, item)
+		return s.Scan(targets(item)...)
+	}, query, args...)
 	if err != nil {
 		return nil, err
 	}
-	defer rows.Close()
-	var all []*T
-	for rows.Next() {
-		item := new(T)
-		if err := rows.Scan(targets(item)...); err != nil {
-			return nil, err
-		}
-		all = append(all, item)
-	}
-	return all, rows.Err()
+	return all, nil
 }
 
 func whole[T any](item *T) []any { return []any{document{item}} }

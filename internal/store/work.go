@@ -57,11 +57,14 @@ func (s *Store) Wake(ctx context.Context, kind Kind, name string) error {
 
 // wake raises the row's generation, which tells its worker, if it has one, to
 // leave it due. While a row is leased, "due" is the lease's end.
-func (t *tx) wake(kind Kind, name string) error {
+func (t *tx) wake(kind Kind, name string) error { return t.wakeIf(kind, name, "TRUE") }
+
+// wakeIf takes a condition in which $2 is the name, and its own arguments start at $3.
+func (t *tx) wakeIf(kind Kind, name, condition string, args ...any) error {
 	t.woken = append(t.woken, kind)
-	return t.do(`INSERT INTO work (kind, name, generation, due, token, failures) VALUES ($1, $2, 0, NOW, '', 0)
+	return t.do(`INSERT INTO work (kind, name, generation, due, token, failures) SELECT $1, $2, 0, NOW, '', 0 WHERE `+condition+`
 		ON CONFLICT (kind, name) DO UPDATE SET generation = work.generation + 1,
-			due = CASE WHEN work.token = '' AND work.due > excluded.due THEN excluded.due ELSE work.due END`, kind, name)
+			due = CASE WHEN work.token = '' AND work.due > excluded.due THEN excluded.due ELSE work.due END`, append([]any{kind, name}, args...)...)
 }
 
 func ring(bell chan struct{}) {
