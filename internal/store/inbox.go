@@ -29,7 +29,7 @@ func (s *Store) AddComment(ctx context.Context, subject ci.Subject, c *ci.Commen
 	s.rush.enter()
 	defer s.rush.leave()
 	key := subject.String()
-	err = s.write(ctx, func(t *tx) error {
+	err = s.deposit(ctx, key, func(t *tx) error {
 		// Neither statement waits for the other's result. The work row comes first, as in hint.
 		if err := t.wakeIf(Drive, key, `NOT EXISTS (SELECT 1 FROM comments WHERE subject = $2 AND id = $3 AND NOT (stage = $4 AND $5))`,
 			c.ID, int(ci.History), c.Delivered); err != nil {
@@ -45,7 +45,7 @@ func (s *Store) AddComment(ctx context.Context, subject ci.Subject, c *ci.Commen
 
 // AddHints stores hints and wakes their subject.
 func (s *Store) AddHints(ctx context.Context, subject ci.Subject, hints ...ci.Hint) error {
-	return s.write(ctx, func(t *tx) error { return t.hint(Drive, subject.String(), hints...) })
+	return s.deposit(ctx, subject.String(), func(t *tx) error { return t.hint(Drive, subject.String(), hints...) })
 }
 
 // ChecksChanged tells each subject whose head is this commit.

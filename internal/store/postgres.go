@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"strings"
+	"sync"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -17,10 +18,14 @@ import (
 
 const postgresConnections = 10
 
-// postgresEngine is one replica's share of a server, which groups commits by itself.
+// postgresEngine is one replica's share of a server.
 type postgresEngine struct {
 	conns *pgxpool.Pool
 	db    *sql.DB // borrows from conns
+
+	deposits   chan grouped
+	background sync.WaitGroup
+	stop       context.CancelFunc
 }
 
 func openPostgres(ctx context.Context, address string, peek bool) (*postgresEngine, error) {
@@ -36,7 +41,9 @@ func openPostgres(ctx context.Context, address string, peek bool) (*postgresEngi
 	if err != nil {
 		return nil, err
 	}
-	e := &postgresEngine{conns, stdlib.OpenDBFromPool(conns)}
+	lifetime, stop := context.WithCancel(context.Background())
+	e := &postgresEngine{conns: conns, db: stdlib.OpenDBFromPool(conns), deposits: make(chan grouped), stop: stop}
+	e.background.Go(func() { e.commitGroups(lifetime) })
 	if peek {
 		return e, nil
 	}
@@ -93,6 +100,8 @@ func (e *postgresEngine) transact(ctx context.Context, begin string, body func(s
 func (e *postgresEngine) pool() *sql.DB { return e.db }
 
 func (e *postgresEngine) close() error {
+	e.stop()
+	e.background.Wait()
 	defer e.conns.Close()
 	return e.db.Close()
 }

@@ -117,6 +117,10 @@ func (e *sqliteEngine) write(ctx context.Context, keep keeping, body func(sessio
 	return e.writer.write(ctx, keep, body)
 }
 
+func (e *sqliteEngine) deposit(ctx context.Context, _ string, body func(session) error) error {
+	return e.write(ctx, durable, body)
+}
+
 func (e *sqliteEngine) read(ctx context.Context, body func(session) error) (err error) {
 	conn, err := take(ctx, e.readers)
 	if err != nil {

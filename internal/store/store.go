@@ -31,6 +31,8 @@ type Store struct {
 // engine runs transactions on one kind of database.
 type engine interface {
 	write(ctx context.Context, keep keeping, body func(session) error) error
+	// deposit is a durable write that reads nothing, locks one work row, and may be run twice.
+	deposit(ctx context.Context, row string, body func(session) error) error
 	// read runs body on one consistent view.
 	read(ctx context.Context, body func(session) error) error
 	// pool is for what is no transaction of ours: migrations, and long listings.
@@ -107,8 +109,17 @@ func (s *Store) write(ctx context.Context, body func(*tx) error) error {
 }
 
 func (s *Store) commit(ctx context.Context, keep keeping, body func(*tx) error) error {
+	return s.waking(body, func(body func(session) error) error { return s.engine.write(ctx, keep, body) })
+}
+
+func (s *Store) deposit(ctx context.Context, row string, body func(*tx) error) error {
+	return s.waking(body, func(body func(session) error) error { return s.engine.deposit(ctx, row, body) })
+}
+
+// waking has run commit body, and then tells this process's workers what it woke.
+func (s *Store) waking(body func(*tx) error, run func(func(session) error) error) error {
 	t := &tx{}
-	if err := s.engine.write(ctx, keep, func(in session) error { t.in = in; return body(t) }); err != nil {
+	if err := run(func(in session) error { t.in = in; return body(t) }); err != nil {
 		return err
 	}
 	for _, kind := range t.woken {
