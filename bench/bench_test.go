@@ -46,7 +46,7 @@ func TestGeneratedDataIsWhatTheStoreWouldHave(t *testing.T) {
 		return testenv.Must(number(t.Context(), database, `SELECT count(*) FROM `+query))(t)
 	}
 	same(t, "runs that no command asked for", count(`runs WHERE data NOT LIKE '%"by"%'`), s.days*s.buildsADay()+s.repositories*s.open*variants)
-	same(t, "runs without a subject, or yet to be tallied", count(`runs WHERE subject NOT IN (SELECT subject FROM subjects) OR stage <> ''`), 0)
+	same(t, "runs without a subject, or yet to be tallied", count(`runs WHERE subject NOT IN (SELECT subject FROM subjects) OR progress <> ''`), 0)
 	same(t, "runs whose record and columns differ", count(`runs WHERE id <> data->>'id' OR asked_at <> unixepoch(data->>'askedAt') * 1000`), 0)
 	for _, table := range tables {
 		same(t, table+" has rows", count(table) > 0, true)

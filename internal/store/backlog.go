@@ -20,16 +20,13 @@ type Backlog struct {
 // Backlog reads the backlog.
 func (s *Store) Backlog(ctx context.Context) (b Backlog, err error) {
 	err = s.read(ctx, func(t *tx) error {
-		if b.Runs, err = counts[ci.Activity](t, `SELECT stage, count(*) FROM runs WHERE stage <> '' AND stage <> $1 GROUP BY stage`, stageDue); err != nil {
+		if b.Runs, b.Oldest, err = t.activities(); err != nil {
 			return err
 		}
 		if b.Failing, err = counts[Kind](t, `SELECT kind, count(*) FROM work WHERE failures > 0 GROUP BY kind`); err != nil {
 			return err
 		}
-		if b.Oldest, err = ages[ci.Activity](t, `SELECT stage, NOW - min(asked_at) FROM runs WHERE stage <> '' GROUP BY stage`); err != nil {
-			return err
-		}
-		if b.Overdue, err = ages[Kind](t, `SELECT kind, NOW - min(due) FROM work WHERE due < NOW GROUP BY kind`); err != nil {
+		if b.Overdue, err = t.overdue(); err != nil {
 			return err
 		}
 		var millis int64
@@ -41,12 +38,27 @@ func (s *Store) Backlog(ctx context.Context) (b Backlog, err error) {
 	return b, err
 }
 
-// ages reads rows of a key and a number of milliseconds.
-func ages[K comparable](t *tx, query string) (map[K]time.Duration, error) {
-	rows, err := counts[K](t, query)
-	all := map[K]time.Duration{}
-	for key, millis := range rows {
-		all[key] = time.Duration(millis) * time.Millisecond
+// activities asks for each by name, and so passes over the runs that are due: after a migration, all there are.
+func (t *tx) activities() (runs map[ci.Activity]int, oldest map[ci.Activity]time.Duration, err error) {
+	runs, oldest = map[ci.Activity]int{}, map[ci.Activity]time.Duration{}
+	for _, activity := range ci.Activities {
+		var count int
+		var millis int64
+		if err := t.row(`SELECT count(*), coalesce(NOW - min(asked_at), 0) FROM runs WHERE progress = $1 AND progress <> ''`, activity).scan(&count, &millis); err != nil {
+			return nil, nil, err
+		}
+		if count > 0 {
+			runs[activity], oldest[activity] = count, time.Duration(millis)*time.Millisecond
+		}
+	}
+	return runs, oldest, nil
+}
+
+func (t *tx) overdue() (map[Kind]time.Duration, error) {
+	rows, err := counts[Kind](t, `SELECT kind, NOW - min(due) FROM work WHERE due < NOW GROUP BY kind`)
+	all := map[Kind]time.Duration{}
+	for kind, millis := range rows {
+		all[kind] = time.Duration(millis) * time.Millisecond
 	}
 	return all, err
 }

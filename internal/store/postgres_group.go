@@ -10,7 +10,7 @@ import (
 
 const (
 	// groupPatience is how long a group waits for a row. It is far below the second after which
-	// PostgreSQL looks for deadlocks, so in one of those it is the group that gives up.
+	// PostgreSQL looks for deadlocks, so in one of those the group gives up first.
 	groupPatience = `SET LOCAL lock_timeout = '100ms'`
 	// groupTimeout leaves each write most of its own timeout, to be tried alone.
 	groupTimeout = 2 * time.Second

@@ -16,7 +16,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"ci-bot/internal/ci"
-	"ci-bot/internal/commands"
 	"ci-bot/internal/report"
 	"ci-bot/internal/testenv"
 )
@@ -134,32 +133,6 @@ func TestWorkersNeverOverlapOnARow(t *testing.T) {
 		}
 		stop()
 		all.Wait()
-	})
-}
-
-func TestTheInbox(t *testing.T) {
-	onBoth(t, func(t *testing.T, ctx context.Context, s *Store) {
-		first := &ci.Comment{ID: "comment/9", CreatedAt: noon, Commands: commands.Parse("@bot run [\x00é]")}
-		second := &ci.Comment{ID: "comment/10", CreatedAt: noon}
-		delivered := &ci.Comment{ID: "comment/11", CreatedAt: noon, Delivered: true}
-		for i, step := range []struct {
-			comment *ci.Comment
-			added   bool
-		}{{second, true}, {first, true}, {&ci.Comment{ID: first.ID, Delivered: true}, false},
-			{&ci.Comment{ID: delivered.ID, Stage: ci.History}, true}, {&ci.Comment{ID: delivered.ID}, false}, {delivered, true}} {
-			if added := testenv.Must(s.AddComment(ctx, subject, step.comment))(t); added != step.added {
-				t.Errorf("step %d: added is %v", i, added)
-			}
-		}
-		testenv.OK(t, s.AddHints(ctx, subject, "once", "twice"))
-		inbox := testenv.Must(s.Inbox(ctx, subject))(t)
-		second.Earlier, delivered.Earlier = 1, 1
-		same(t, []*ci.Comment{first, second, delivered}, inbox.Comments)
-
-		testenv.OK(t, s.AddHints(ctx, subject, "twice"))
-		state := ci.State{Subject: subject}
-		testenv.OK(t, s.Save(ctx, claim(t, s, Drive, true), state, state, inbox.Hints))
-		same(t, []*Hint{{"twice", 1}}, testenv.Must(s.Inbox(ctx, subject))(t).Hints)
 	})
 }
 

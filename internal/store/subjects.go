@@ -129,14 +129,14 @@ func (t *tx) saveRun(subject ci.Subject, r *ci.Run) error {
 		}
 	}
 	return t.do(`INSERT INTO runs (id, subject, serial, archived, asked_at, scope, variant, attempt, result, examining, job, watch_until, data,
-			line, line_at, line_most, granted, stage, build) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)
+			line, line_at, line_most, granted, progress, build) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)
 		ON CONFLICT (id) DO UPDATE SET archived = excluded.archived, attempt = excluded.attempt, result = excluded.result,
 			examining = excluded.examining, job = excluded.job, watch_until = excluded.watch_until, data = excluded.data,
 			line = excluded.line, line_at = excluded.line_at, line_most = excluded.line_most,
 			granted = (runs.granted OR excluded.granted) AND excluded.line <> '',
-			build = excluded.build, stage = CASE WHEN runs.stage = '' THEN '' ELSE excluded.stage END`,
+			build = excluded.build, progress = CASE WHEN runs.progress = '' THEN '' ELSE excluded.progress END`,
 		r.ID, subject.String(), r.Serial, r.Archived, r.AskedAt.UnixMilli(), scope(subject.Repository, subject.Branch), r.Variant, attempt(r),
-		string(result), string(r.Examining), r.Job, watchUntil(r), document{r}, lineOf(subject, r), r.Place.Since.UnixMilli(), r.Place.Most, r.Place.Granted, stageOf(r), plainBuild(r))
+		string(result), string(r.Examining), r.Job, watchUntil(r), document{r}, lineOf(subject, r), r.Place.Since.UnixMilli(), r.Place.Most, r.Place.Granted, progressOf(r), plainBuild(r))
 }
 
 // wakePublishers wakes whatever shows a subject, the summaries of those that

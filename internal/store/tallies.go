@@ -9,13 +9,13 @@ import (
 	"ci-bot/internal/ci"
 )
 
-// The stages of a run that has settled. Before that, its stage is its activity.
+// The progress of a run that has settled. Before that, its progress is its activity.
 const (
-	stageDue     = "due"
-	stageCounted = ""
+	progressDue     = "due"
+	progressCounted = ""
 )
 
-func stageOf(r *ci.Run) string { return cmp.Or(string(r.Activity()), stageDue) }
+func progressOf(r *ci.Run) string { return cmp.Or(string(r.Activity()), progressDue) }
 
 const dayLength = 24 * time.Hour
 
@@ -42,7 +42,7 @@ func subjectRunOf(r *subjectRun) []any {
 // once, and reports whether there may be more.
 func (s *Store) TallyRuns(ctx context.Context, lease Lease) (more bool, err error) {
 	err = s.writeUnder(ctx, lease, func(t *tx) error {
-		due, err := list(t, subjectRunOf, subjectRuns+`WHERE stage = $1 AND stage <> '' LIMIT $2 `+s.dialect.skipLocked, stageDue, tallyBatch)
+		due, err := list(t, subjectRunOf, subjectRuns+`WHERE progress = $1 AND progress <> '' LIMIT $2 `+s.dialect.skipLocked, progressDue, tallyBatch)
 		for i := 0; err == nil && i < len(due); i++ {
 			err = t.tallyRun(due[i])
 		}
@@ -53,9 +53,9 @@ func (s *Store) TallyRuns(ctx context.Context, lease Lease) (more bool, err erro
 }
 
 func (t *tx) tallyRun(r *subjectRun) error {
-	stage := stageOf(&r.Run) // one from before there were stages may be under way
-	if stage == stageDue {
-		stage = stageCounted
+	progress := progressOf(&r.Run) // one of the first format may be under way
+	if progress == progressDue {
+		progress = progressCounted
 		if err := t.addTally(r, r.Tally()); err != nil {
 			return err
 		}
@@ -63,7 +63,7 @@ func (t *tx) tallyRun(r *subjectRun) error {
 			return err
 		}
 	}
-	return t.do(`UPDATE runs SET stage = $2 WHERE id = $1`, r.ID, stage)
+	return t.do(`UPDATE runs SET progress = $2 WHERE id = $1`, r.ID, progress)
 }
 
 func (t *tx) addTally(r *subjectRun, add ci.Tally) error {

@@ -4,9 +4,9 @@
 ALTER TABLE subjects ADD COLUMN revision BIGINT NOT NULL DEFAULT 0;
 CREATE INDEX subjects_open ON subjects (repository, subject) WHERE closed_at IS NULL;
 
--- stage is a run's activity while it is under way, then "due" until it is in the tallies, and then empty.
-ALTER TABLE runs ADD COLUMN stage TEXT NOT NULL DEFAULT 'due';
-CREATE INDEX runs_by_stage ON runs (stage, asked_at) WHERE stage <> '';
+-- progress is a run's activity while it is under way, then "due" until it is in the tallies, and then empty.
+ALTER TABLE runs ADD COLUMN progress TEXT NOT NULL DEFAULT 'due';
+CREATE INDEX runs_by_progress ON runs (progress, asked_at) WHERE progress <> '';
 
 -- build is the number of a build under way, where that is all that the watcher needs to know of its run.
 ALTER TABLE runs ADD COLUMN build BIGINT NOT NULL DEFAULT 0;
