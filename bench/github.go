@@ -51,7 +51,7 @@ type forge struct {
 // usage counts the requests made with installations' tokens.
 type usage struct {
 	direct, comments int // all but the catch-up's, and those of them that are on comments
-	charged, free    int // the catch-up's, of which a 304 is free
+	charged          int // the catch-up's, but for those that get a 304
 	rounds           int // of the catch-up, over one repository each
 	writes           int
 }
@@ -70,7 +70,6 @@ func newForge(projects []*project, key *rsa.PublicKey) *forge {
 		f.repositories = append(f.repositories, &repository{p, server})
 		f.routes.Handle("/repos/"+p.Repository+"/installation", server)
 		f.routes.Handle("/repos/"+p.Repository+"/", f.installed(p.owner, server))
-		f.routes.Handle(fmt.Sprintf("PATCH /repos/%s/issues/comments/%d", p.Repository, postMark), f.installed(p.owner, http.HandlerFunc(editOldSummary)))
 		if i < installations {
 			f.routes.Handle("/orgs/"+p.owner+"/", f.installed(p.owner, server))
 			f.routes.Handle(fmt.Sprintf("/app/installations/%d/", installation), f.issuing(p.owner, server))
@@ -88,12 +87,6 @@ func (f *forge) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	time.Sleep(time.Duration(f.delay.Load()))
 	f.routes.ServeHTTP(w, r)
-}
-
-// editOldSummary stands in for the history's closed pull requests, which no
-// stand-in holds. A new failure is evidence for their summaries too.
-func editOldSummary(w http.ResponseWriter, _ *http.Request) {
-	_, _ = fmt.Fprintf(w, `{"id":%d}`, postMark) // to a recorder
 }
 
 func (f *forge) issuing(owner string, server http.Handler) http.HandlerFunc {
@@ -128,7 +121,6 @@ func (f *forge) count(r *http.Request, answer *httptest.ResponseRecorder) {
 	defer f.mu.Unlock()
 	switch listing := catchUp.MatchString(r.URL.Path); {
 	case listing && answer.Code == http.StatusNotModified:
-		f.usage.free++
 	case listing:
 		f.usage.charged++
 	case strings.Contains(r.URL.Path, "/comments"):

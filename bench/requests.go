@@ -76,14 +76,19 @@ func (b *bench) githubRequests(ctx context.Context) ([]row, error) {
 		return nil, err
 	}
 	return []row{{"GitHub requests for one PR of 20 variants, from open to green, each build starting and ending alone",
-		fmt.Sprintf("%d, %d of them on comments; beside them the catch-up made %d that are charged and %d that are free", hard.direct, hard.comments, hard.charged, hard.free),
-		fmt.Sprintf("%d, %d of them on comments, when all start and end together", easy.direct, easy.comments),
-		"80 at most, 10 of them on comments", verdict(hard.direct <= 80 && hard.comments <= 10)}}, nil
+		hard.String(), easy.String() + ", when all start and end together",
+		"80 at most, 10 of them on comments", verdict(hard.direct+hard.charged <= 80 && hard.comments <= 10)}}, nil
+}
+
+func (u usage) String() string {
+	return fmt.Sprintf("%d that cost quota: %d on comments, %d by the catch-up", u.direct+u.charged, u.comments, u.charged)
 }
 
 // openToGreen counts the requests for a pull request whose builds leave the queue, and then end, this far apart.
 func (b *bench) openToGreen(ctx context.Context, apart time.Duration) (used usage, err error) {
 	err = b.within(ctx, size{repositories: 1}, "", func(w *world) error {
+		// Between the ends of builds that take hours, the catch-up has time to see each change alone.
+		w.flags = []string{"--resync", "500ms"}
 		if err := w.startEmpty(); err != nil {
 			return err
 		}
@@ -113,7 +118,7 @@ func (b *bench) openToGreen(ctx context.Context, apart time.Duration) (used usag
 		}
 		err = pause(w.ctx, 3*time.Second) // for a request that comes late
 		after := w.forge.used()
-		used = usage{direct: after.direct - before.direct, comments: after.comments - before.comments, charged: after.charged - before.charged, free: after.free - before.free}
+		used = usage{direct: after.direct - before.direct, comments: after.comments - before.comments, charged: after.charged - before.charged}
 		return err
 	})
 	return used, err

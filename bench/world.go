@@ -32,6 +32,7 @@ type world struct {
 	toGitHub, toJenkins *httptest.Server
 	binary, folder      string
 	database            string
+	flags               []string // for serve, beside the usual
 	key                 *rsa.PrivateKey
 	pulls               []pull // the open ones, taking the repositories in turn
 
@@ -103,7 +104,7 @@ func (w *world) start(replicas int) error {
 		"--github-url", w.toGitHub.URL, "--github-app-id", fmt.Sprint(appID), "--jenkins-url", w.toJenkins.URL, "--jenkins-user", jenkinsUser}
 	for range replicas {
 		rounds := w.forge.used().rounds + w.repositories
-		p, err := launch(w.ctx, w.folder, w.binary, env, args)
+		p, err := launch(w.ctx, w.folder, w.binary, env, append(args, w.flags...))
 		if err != nil {
 			return err
 		}

@@ -50,7 +50,7 @@ func (s *service) startLoops(ctx context.Context, loops *sync.WaitGroup) {
 		Store: s.store, GitHub: toGitHub, Jenkins: toJenkins, Log: s.Log, Now: now, NewCalls: controller.Concurrent, Saved: s.metrics.Saved}
 	publisher := &publish.Publisher{Projects: s.Projects, Store: s.store, GitHub: toGitHub, Link: s.jenkins.Link, Dashboard: s.PublicURL, Log: s.Log, Now: now}
 	builds := &watch.Builds{Projects: s.Projects, Store: s.store, Jenkins: toJenkins, Log: s.Log, Now: now}
-	resync := &watch.Resync{Projects: s.Projects, Since: s.since, Every: s.Resync, Store: s.store, GitHub: s.github}
+	resync := watch.NewResync(s.Projects, s.since, s.Resync, s.store, s.github)
 
 	examiner := examine.New(s.Projects, s.store, s.jenkins)
 

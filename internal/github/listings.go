@@ -103,22 +103,30 @@ func (c *Client) ChangedDiffComments(ctx context.Context, repository, etag strin
 	})
 }
 
-// Reviews lists a pull request's submitted reviews. GitHub has no listing of
-// them for a whole repository, and does not say whether one was edited.
-func (c *Client) Reviews(ctx context.Context, subject ci.Subject) (all []Comment, err error) {
+// Reviews lists a pull request's submitted reviews, or none if they are as they were.
+// GitHub has no listing of them for a whole repository, and does not say whether one was edited.
+func (c *Client) Reviews(ctx context.Context, subject ci.Subject, etag string) (found Changes[Comment], err error) {
 	owner, name := split(subject.Repository)
+	asked := ifChanged(ctx, etag)
 	err = pages(func(page gh.ListOptions) (*gh.Response, bool, error) {
-		reviews, response, err := c.api.PullRequests.ListReviews(ctx, owner, name, subject.Number, &page)
+		reviews, response, err := c.api.PullRequests.ListReviews(asked, owner, name, subject.Number, &page)
+		// The oldest come first, so a full page stays as it is when another is added.
+		if asked = ctx; err == nil && page.Page == 0 && len(reviews) < perPage {
+			found.ETag = response.Header.Get("ETag")
+		}
 		for _, w := range reviews {
 			if w.SubmittedAt != nil {
 				comment := newComment(review, w.GetID(), subject, w.GetUser().GetLogin(), w.GetBody(), w.SubmittedAt.Time, w.SubmittedAt.Time)
 				comment.Unverified = true
-				all = append(all, comment)
+				found.Items = append(found.Items, comment)
 			}
 		}
 		return response, false, err
 	})
-	return all, failure("list reviews", err)
+	if status(err) == http.StatusNotModified {
+		return Changes[Comment]{ETag: etag}, nil
+	}
+	return found, failure("list reviews", err)
 }
 
 // subjectAt reads the number at the end of an issue's or a pull request's address.

@@ -8,9 +8,12 @@ import (
 	"ci-bot/internal/ci"
 )
 
-// steps is into how many parts the progress of many builds is cut. An edit for
-// each start and each pass would use GitHub's quota up; the statuses have those.
-const steps = 4
+// An edit for each start and each pass would use GitHub's quota up; the statuses
+// have those. Each costs three requests, as it also changes two of the catch-up's listings.
+const (
+	followed = 4 // this many builds are followed one by one
+	steps    = 2 // the passes of more are shown in this many batches
+)
 
 // wave lists the runs that were under way when the last of them was asked for,
 // if they are too many to follow one by one, and some have yet to end by themselves.
@@ -24,7 +27,7 @@ func (w Writer) wave(s ci.State) (runs []*ci.Run) {
 		}
 	}
 	runs = slices.DeleteFunc(runs, func(r *ci.Run) bool { return r.Outcome != "" && r.EndedAt.Before(asked) })
-	if len(runs) <= steps || !slices.ContainsFunc(runs, func(r *ci.Run) bool { return r.Outcome == "" && !stalled(r) }) {
+	if len(runs) <= followed || !slices.ContainsFunc(runs, func(r *ci.Run) bool { return r.Outcome == "" && !stalled(r) }) {
 		return nil
 	}
 	return runs

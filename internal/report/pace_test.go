@@ -51,7 +51,7 @@ func TestTwentyVariantsCostFewWritesInAnyOrder(t *testing.T) {
 	w := writer(t, 20, "job")
 	for seed := range uint64(20) {
 		comments, statuses, summary := writes(w, asked(w), seed)
-		if comments != 6 || statuses != 65 || strings.Count(summary, "✅") != 20 || strings.Contains(summary, "in batches") {
+		if comments != 4 || statuses != 65 || strings.Count(summary, "✅") != 20 || strings.Contains(summary, "in batches") {
 			t.Fatalf("seed %d: %d comments and %d statuses, ending in\n%s", seed, comments, statuses, summary)
 		}
 	}

@@ -18,7 +18,7 @@ func (n *round) branches(ctx context.Context) error {
 		return nil
 	}
 	// Before the listing, so that a branch which is newer than that is not taken for deleted.
-	open, err := n.Store.OpenSubjects(ctx, n.repository)
+	open, err := n.store.OpenSubjects(ctx, n.repository)
 	if err != nil {
 		return err
 	}
@@ -33,14 +33,14 @@ func (n *round) branches(ctx context.Context) error {
 	was, tips := tipsOf(known), tipsOf(pages)
 	for branch, sha := range tips {
 		if !first && was[branch] != sha {
-			if err := n.Store.AddHints(ctx, ci.Branch(n.repository, branch, sha), ci.HintHead); err != nil {
+			if err := n.store.AddHints(ctx, ci.Branch(n.repository, branch, sha), ci.HintHead); err != nil {
 				return err
 			}
 		}
 	}
 	for _, building := range open {
 		if head := building.Subject; head.Branch != "" && n.project.Builds(head.Branch) && github.Gone(head, tips[head.Branch]) {
-			if err := n.Store.AddHints(ctx, head, ci.HintFacts); err != nil {
+			if err := n.store.AddHints(ctx, head, ci.HintFacts); err != nil {
 				return err
 			}
 		}
@@ -55,7 +55,7 @@ func (n *round) branchPages(ctx context.Context, known []store.BranchPage) (page
 		if len(pages) < len(known) {
 			page = known[len(pages)]
 		}
-		read, err := n.GitHub.Branches(ctx, n.repository, len(pages)+1, page.ETag)
+		read, err := n.github.Branches(ctx, n.repository, len(pages)+1, page.ETag)
 		if err != nil {
 			return nil, err
 		}

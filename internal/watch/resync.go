@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hashicorp/golang-lru/v2/expirable"
+
 	"ci-bot/internal/ci"
 	"ci-bot/internal/config"
 	"ci-bot/internal/github"
@@ -24,11 +26,21 @@ const overlap = 2 * time.Minute
 // Resync finds the comments, reviews, pushes, new pull requests, closes and
 // merges that no webhook brought, and treats them as if one had.
 type Resync struct {
-	Projects matrix.Projects
-	Since    map[string]time.Time // when each repository was first served
-	Every    time.Duration
-	Store    *store.Store
-	GitHub   *github.Client
+	projects    matrix.Projects
+	firstServed map[string]time.Time // when each repository was first served
+	every       time.Duration
+	store       *store.Store
+	github      *github.Client
+
+	// reviewTags spares the quota, as every comment moves its pull request's time.
+	// One that is forgotten costs one request, so they are not stored.
+	reviewTags *expirable.LRU[ci.Subject, string]
+}
+
+// NewResync returns the catch-up for these projects.
+func NewResync(projects matrix.Projects, since map[string]time.Time, every time.Duration, s *store.Store, client *github.Client) *Resync {
+	const pullRequests = 10_000
+	return &Resync{projects, since, every, s, client, expirable.NewLRU[ci.Subject, string](pullRequests, nil, 0)}
 }
 
 // round is one reading of a repository's listings.
@@ -43,14 +55,14 @@ type round struct {
 
 // Round is the handler of a Resync row.
 func (r *Resync) Round(ctx context.Context, lease store.Lease) (again time.Time, err error) {
-	n := &round{Resync: r, repository: lease.Name, project: r.Projects[lease.Name], since: r.Since[lease.Name]}
+	n := &round{Resync: r, repository: lease.Name, project: r.projects[lease.Name], since: r.firstServed[lease.Name]}
 	if again = r.next(lease.Name, time.Now()); n.project == nil {
 		return again, nil
 	}
-	if n.login, err = r.GitHub.Login(ctx); err != nil {
+	if n.login, err = r.github.Login(ctx); err != nil {
 		return again, err
 	}
-	if n.cursor, err = r.Store.Cursor(ctx, n.repository); err != nil {
+	if n.cursor, err = r.store.Cursor(ctx, n.repository); err != nil {
 		return again, err
 	}
 	before := n.cursor
@@ -58,22 +70,22 @@ func (r *Resync) Round(ctx context.Context, lease store.Lease) (again time.Time,
 
 	// Each listing keeps its own place, so one that fails holds up no other.
 	err = errors.Join(n.pullRequests(ctx),
-		n.comments(ctx, &n.cursor.Comments, r.GitHub.ChangedComments),
-		n.comments(ctx, &n.cursor.DiffComments, r.GitHub.ChangedDiffComments),
+		n.comments(ctx, &n.cursor.Comments, r.github.ChangedComments),
+		n.comments(ctx, &n.cursor.DiffComments, r.github.ChangedDiffComments),
 		n.reviews(ctx), n.branches(ctx))
 	if !reflect.DeepEqual(before, n.cursor) {
-		err = errors.Join(err, r.Store.SaveCursor(ctx, lease, n.cursor))
+		err = errors.Join(err, r.store.SaveCursor(ctx, lease, n.cursor))
 	}
 	return again, err
 }
 
 // next gives each repository its own moment in the period, so that many do not all come at once.
 func (r *Resync) next(repository string, now time.Time) time.Time {
-	if len(r.Projects) == 1 {
-		return now.Add(r.Every)
+	if len(r.projects) == 1 {
+		return now.Add(r.every)
 	}
-	offset := time.Duration(float64(r.Every) * float64(crc32.ChecksumIEEE([]byte(repository))) / math.MaxUint32)
-	return now.Add(-offset).Truncate(r.Every).Add(r.Every + offset)
+	offset := time.Duration(float64(r.every) * float64(crc32.ChecksumIEEE([]byte(repository))) / math.MaxUint32)
+	return now.Add(-offset).Truncate(r.every).Add(r.every + offset)
 }
 
 // from is how far back a listing must be read.
@@ -93,7 +105,7 @@ func advance(listing *store.Listing, changed time.Time) {
 
 // seed records the open pull requests that have not changed since the first start.
 func (n *round) seed(ctx context.Context) error {
-	prs, err := n.GitHub.OpenPRs(ctx, n.repository)
+	prs, err := n.github.OpenPRs(ctx, n.repository)
 	if err != nil {
 		return err
 	}
@@ -103,9 +115,9 @@ func (n *round) seed(ctx context.Context) error {
 			old = append(old, ci.State{Subject: ci.PR(n.repository, pr.Number), Facts: pr.Facts})
 		}
 	}
-	err = n.Store.Seed(ctx, old)
+	err = n.store.Seed(ctx, old)
 	for i := 0; err == nil && i < len(old) && n.project.Trigger == config.TriggerJenkins; i++ {
-		err = n.Store.Wake(ctx, store.Drive, old[i].Subject.String()) // to adopt their builds
+		err = n.store.Wake(ctx, store.Drive, old[i].Subject.String()) // to adopt their builds
 	}
 	n.cursor.Seeded = err == nil
 	return err
@@ -118,7 +130,7 @@ func (n *round) pullRequests(ctx context.Context) error {
 		}
 	}
 	listing := n.cursor.PRs
-	changes, err := n.GitHub.ChangedPRs(ctx, n.repository, listing.ETag, n.from(listing))
+	changes, err := n.github.ChangedPRs(ctx, n.repository, listing.ETag, n.from(listing))
 	if err != nil || changes.Items == nil && changes.ETag == listing.ETag {
 		return err
 	}
@@ -144,13 +156,13 @@ func (n *round) pullRequests(ctx context.Context) error {
 
 func (n *round) pullRequest(ctx context.Context, pr github.PR, from time.Time) error {
 	subject := ci.PR(n.repository, pr.Number)
-	switch known, err := n.Store.Facts(ctx, subject); {
+	switch known, err := n.store.Facts(ctx, subject); {
 	case err != nil:
 		return err
 	case !known.Known() && !pr.Facts.Closed:
-		return n.Store.AddHints(ctx, subject, ci.HintHead)
+		return n.store.AddHints(ctx, subject, ci.HintHead)
 	case known.Known() && (!known.Agrees(pr.Facts) || known.Title != pr.Facts.Title), !known.Known() && !pr.Facts.MergedAt.Before(from):
-		return n.Store.AddHints(ctx, subject, ci.HintFacts)
+		return n.store.AddHints(ctx, subject, ci.HintFacts)
 	}
 	return nil
 }
@@ -180,12 +192,7 @@ func (n *round) reviews(ctx context.Context) error {
 	var failures []error
 	for _, number := range slices.Sorted(maps.Keys(n.cursor.Reviews)) {
 		settled := time.Now().After(n.cursor.Reviews[number])
-		reviews, err := n.GitHub.Reviews(ctx, ci.PR(n.repository, number))
-		for _, c := range reviews {
-			if err == nil && c.CreatedAt.After(n.since) {
-				err = n.comment(ctx, c, false)
-			}
-		}
+		err := n.reviewsOf(ctx, ci.PR(n.repository, number))
 		if err == nil && settled || ci.Is(err, ci.Missing) {
 			delete(n.cursor.Reviews, number)
 			err = nil
@@ -193,6 +200,20 @@ func (n *round) reviews(ctx context.Context) error {
 		failures = append(failures, err)
 	}
 	return errors.Join(failures...)
+}
+
+func (n *round) reviewsOf(ctx context.Context, subject ci.Subject) error {
+	etag, _ := n.reviewTags.Get(subject)
+	reviews, err := n.github.Reviews(ctx, subject, etag)
+	for _, c := range reviews.Items {
+		if err == nil && c.CreatedAt.After(n.since) {
+			err = n.comment(ctx, c, false)
+		}
+	}
+	if err == nil {
+		n.reviewTags.Add(subject, reviews.ETag)
+	}
+	return err
 }
 
 // comment stores a comment that holds a command, unless it is stored already.
@@ -206,6 +227,6 @@ func (n *round) comment(ctx context.Context, c github.Comment, firstReading bool
 	if firstReading && c.CreatedAt.Before(n.since) {
 		record.Stage = ci.History
 	}
-	_, err := n.Store.AddComment(ctx, c.Subject, record)
+	_, err := n.store.AddComment(ctx, c.Subject, record)
 	return err
 }
