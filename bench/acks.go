@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"strconv"
 	"sync/atomic"
@@ -37,20 +36,28 @@ func (b *bench) deliveries() int { return 50 * b.samples }
 
 func (b *bench) acknowledgements(ctx context.Context) (rows []row, err error) {
 	for _, silent := range []bool{true, false} {
-		err = errors.Join(err, b.within(ctx, size{repositories: installations, open: 100}, "", func(w *world) error {
-			if err := w.startEmpty(); err != nil {
-				return err
-			}
-			w.forge.silent.Store(silent)
-			rates, err := w.acknowledge(b.deliveries())
-			if err == nil {
-				rows = append(rows, rates.row("Durable acknowledgements of 12 KB deliveries, 32 connections, "+
-					map[bool]string{true: "GitHub not answering", false: "the commands being obeyed meanwhile"}[silent]))
-			}
-			return err
-		}))
+		rates, err := b.acknowledgeOnEmpty(ctx, "", 1, silent)
+		if err != nil {
+			return rows, err
+		}
+		rows = append(rows, rates.row("Durable acknowledgements of 12 KB deliveries, 32 connections, "+
+			map[bool]string{true: "GitHub not answering", false: "the commands being obeyed meanwhile"}[silent]))
 	}
-	return rows, err
+	return rows, nil
+}
+
+// acknowledgeOnEmpty measures storing alone if GitHub is silent, as no command can then be obeyed.
+func (b *bench) acknowledgeOnEmpty(ctx context.Context, database string, replicas int, silent bool) (rates acks, err error) {
+	err = b.within(ctx, size{repositories: installations, open: 100}, database, func(w *world) error {
+		w.openPulls(func(int) string { return "" })
+		if err := w.start(replicas); err != nil {
+			return err
+		}
+		w.forge.silent.Store(silent)
+		rates, err = w.acknowledge(b.deliveries())
+		return err
+	})
+	return rates, err
 }
 
 // acknowledge floods ci-bot with commands for another bot, and then with its

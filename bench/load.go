@@ -28,8 +28,13 @@ func (b *bench) load(ctx context.Context) (rows []row, err error) {
 				return err
 			}
 			f, err := w.session(1, b.samples)
+			if err != nil {
+				return errors.Join(err, f.pagesErr)
+			}
+			rows = slices.Concat(rows, []row{heading("SQLite", scale, f, "an idle service of 10 repositories, on an empty database")}, f.rows(empty))
+			pruned, err := w.prune()
 			if err == nil {
-				rows = slices.Concat(rows, []row{heading("SQLite", scale, f, "an idle service of 10 repositories, on an empty database")}, f.rows(empty))
+				rows = append(rows, pruned.row(empty))
 			}
 			return errors.Join(err, f.pagesErr)
 		}))
