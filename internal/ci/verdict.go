@@ -16,6 +16,7 @@ type Evidence struct {
 	// Compared says that the variant has recent results on the base branch or other pull requests.
 	Compared bool
 	// Reversed says that the variant both failed and passed on this very commit and base.
+	// A broken artifact rule is no such failure.
 	Reversed bool
 }
 

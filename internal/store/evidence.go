@@ -8,19 +8,16 @@ import (
 
 // evidence gathers what other runs say of each of these, which are one subject's.
 func (t *tx) evidence(subject ci.Subject, runs []*ci.Run) (map[string]ci.Evidence, error) {
-	type ending struct{ variant, attempt, result string }
-	endings, err := list(t, func(e *ending) []any { return []any{&e.variant, &e.attempt, &e.result} },
-		`SELECT variant, attempt, result FROM runs WHERE subject = $1 AND result <> ''`, subject.String())
+	endings, err := t.endings(subject)
 	if err != nil {
 		return nil, err
 	}
-	came := map[ending]bool{}
-	for _, e := range endings {
-		came[*e] = true
-	}
 	all, bases := map[string]ci.Evidence{}, map[string][]*subjectRun{}
 	for _, r := range runs {
-		e := ci.Evidence{Reversed: came[ending{r.Variant, attempt(r), string(ci.Passed)}] && came[ending{r.Variant, attempt(r), string(ci.Failed)}]}
+		var e ci.Evidence
+		if e.Reversed, err = t.reversed(r, endings); err != nil {
+			return nil, err
+		}
 		if r.Report != nil && r.Report.Signature != "" {
 			if _, known := bases[r.Base]; !known {
 				if bases[r.Base], err = t.latestResults(subject.Repository, r.Base, ci.Errored); err != nil {
@@ -35,6 +32,40 @@ func (t *tx) evidence(subject ci.Subject, runs []*ci.Run) (map[string]ci.Evidenc
 		all[r.ID] = e
 	}
 	return all, nil
+}
+
+type ending struct {
+	variant, attempt string
+	result           ci.Outcome
+}
+
+// endings gives the ids of a subject's runs by how they ended.
+func (t *tx) endings(subject ci.Subject) (map[ending][]string, error) {
+	type stored struct {
+		ending
+		id string
+	}
+	rows, err := list(t, func(r *stored) []any { return []any{&r.variant, &r.attempt, &r.result, &r.id} },
+		`SELECT variant, attempt, result, id FROM runs WHERE subject = $1 AND result <> ''`, subject.String())
+	ids := map[ending][]string{}
+	for _, r := range rows {
+		ids[r.ending] = append(ids[r.ending], r.id)
+	}
+	return ids, err
+}
+
+// reversed reports whether r's variant both passed and failed by chance on its commit and base.
+func (t *tx) reversed(r *ci.Run, endings map[ending][]string) (bool, error) {
+	if r.BrokeRule() || endings[ending{r.Variant, attempt(r), ci.Passed}] == nil {
+		return false, nil
+	}
+	for _, id := range endings[ending{r.Variant, attempt(r), ci.Failed}] {
+		failed, err := t.run(id)
+		if err != nil || !failed.BrokeRule() {
+			return err == nil, err
+		}
+	}
+	return false, nil
 }
 
 // compareWithBase uses the base branch's latest results, however old.
@@ -68,6 +99,7 @@ func (t *tx) compareWithPRs(subject ci.Subject, r *ci.Run, e *ci.Evidence) error
 		subject.Repository, r.Report.Signature, since, subject.String(), maxSightings, string(ci.Passed))
 	for _, s := range sightings {
 		s.SHA, _, _ = strings.Cut(s.attempt, " ")
+		s.Reversed = s.Reversed && !r.BrokeRule()
 		e.Elsewhere = append(e.Elsewhere, s.Sighting)
 	}
 	return err

@@ -8,6 +8,23 @@ import (
 	"ci-bot/internal/ci"
 )
 
+// subjectRun is a run with its subject and its report, which an archived run's own record may lack.
+type subjectRun struct {
+	subject ci.Subject
+	ci.Run
+}
+
+const subjectRuns = `SELECT runs.subject, runs.data, (SELECT data FROM reports WHERE run = runs.id) FROM runs `
+
+func subjectRunOf(r *subjectRun) []any {
+	return []any{subjectKey{&r.subject}, document{&r.Run}, document{&r.Report}}
+}
+
+func (t *tx) run(id string) (*ci.Run, error) {
+	var r subjectRun
+	return &r.Run, t.row(subjectRuns+`WHERE id = $1`, id).scan(subjectRunOf(&r)...)
+}
+
 // LatestResults reads each variant's latest pass, failure or error on a branch.
 func (s *Store) LatestResults(ctx context.Context, repository, branch string) (runs []*ci.Run, err error) {
 	err = s.read(ctx, func(t *tx) error {
@@ -60,11 +77,11 @@ func (s *Store) History(ctx context.Context, subject ci.Subject, page Page) (h H
 		for _, head := range Cut(heads, page) {
 			var runs []*ci.Run
 			for _, id := range slices.Backward(ids[head]) {
-				var r subjectRun
-				if err := t.row(subjectRuns+`WHERE id = $1`, id).scan(subjectRunOf(&r)...); err != nil {
+				r, err := t.run(id)
+				if err != nil {
 					return err
 				}
-				runs = append(runs, &r.Run)
+				runs = append(runs, r)
 			}
 			h.Heads = append(h.Heads, runs)
 		}

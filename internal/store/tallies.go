@@ -26,18 +26,6 @@ func startOf(day int64) time.Time { return time.UnixMilli(day * dayLength.Millis
 // tallyBatch keeps each transaction short, so that deliveries are not held up.
 const tallyBatch = 20
 
-// subjectRun is a run with its subject and its report, which an archived run's own record may lack.
-type subjectRun struct {
-	subject ci.Subject
-	ci.Run
-}
-
-const subjectRuns = `SELECT runs.subject, runs.data, (SELECT data FROM reports WHERE run = runs.id) FROM runs `
-
-func subjectRunOf(r *subjectRun) []any {
-	return []any{subjectKey{&r.subject}, document{&r.Run}, document{&r.Report}}
-}
-
 // TallyRuns adds some of the runs that have settled to the daily figures, each
 // once, and reports whether there may be more.
 func (s *Store) TallyRuns(ctx context.Context, lease Lease) (more bool, err error) {
