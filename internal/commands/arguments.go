@@ -27,9 +27,9 @@ func (c *Command) arguments(rest string) {
 	case Override:
 		rest = c.commit(rest)
 		if after := c.list(plain.Replace(rest)); c.Bracketed {
-			c.Text = reason(c.commit(after))
+			c.Text = reason(c.commit(asTyped(rest, after)))
 		} else {
-			c.Text = reason(plain.Replace(rest))
+			c.Text = reason(rest)
 		}
 	case Merge:
 		c.merge(rest)
@@ -65,7 +65,7 @@ const maxReason = 300
 
 // reason is the rest of the line or, if that is empty, the next line.
 func reason(text string) string {
-	const joiners = " \t:,-–—`"
+	const joiners = " \t:,：，-–—`"
 	if rest, ok := strings.CutPrefix(strings.TrimLeft(text, joiners), "\n"); ok {
 		text = rest
 	}
@@ -83,11 +83,11 @@ func clip(text string) string {
 
 // Reason is what follows the first so many words of the list in an override's text.
 func (c Command) Reason(listed int) string {
-	text := c.Text
+	text := plain.Replace(c.Text)
 	for _, word := range c.Words[:listed] {
 		if _, after, ok := strings.Cut(text, word); ok && !c.Bracketed {
 			text = strings.TrimLeft(after, "`\"'”’.;")
 		}
 	}
-	return reason(text)
+	return reason(asTyped(c.Text, text))
 }

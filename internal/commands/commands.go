@@ -65,17 +65,19 @@ const gap = `[\t\p{Zs}]`
 // what makes it an e-mail address or a URL; endsWord checks what follows.
 var opening = regexp.MustCompile(`(?i)(?:^|[^a-z0-9/@\\])([*_]*)@([a-z0-9][\w-]*?)(?:\[bot\])?([*_]*)` +
 	`(?:[:,，：]` + gap + `*|` + gap + `+)(?:please` + gap + `+)?` +
-	`(run|re-?run|cancel|help|ok|hold|unhold|override|merge)`)
+	`(run|re[-‑‐]?run|cancel|help|ok|hold|unhold|override|merge)`)
 
-var tidy = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "", "\u200b", "")
+// tidy evens out line ends, and drops the unseen characters that come along with
+// pasted text. One of no width stays after "@", where it is put to make no mention.
+var tidy = strings.NewReplacer("\r\n", "\n", "\r", "\n", "@\u200b", "@\u200b", "@\u2060", "@\u2060",
+	"\ufeff", "", "\u00ad", "", "\u200b", "", "\u200e", "", "\u200f", "", "\u2060", "")
 
 // Parse returns the commands in the commenter's own prose, in order, whoever
 // they address.
 func Parse(body string) []Command {
-	if body = strings.TrimPrefix(body, "\ufeff"); !opening.MatchString(body) && !slashed.MatchString(body) {
+	if body = tidy.Replace(body); !opening.MatchString(body) && !slashed.MatchString(body) {
 		return nil
 	}
-	body = tidy.Replace(body)
 	if excess := tooLarge(body); excess != "" {
 		return refuse(scan(document{source: body, prose: body}), excess)
 	}
@@ -104,21 +106,23 @@ func For(commands []Command, names ...string) []Command {
 
 func scan(doc document) []Command {
 	found := scanSlashed(doc)
-	matches := opening.FindAllStringSubmatchIndex(doc.prose, -1)
+	matches := slices.DeleteFunc(opening.FindAllStringSubmatchIndex(doc.prose, -1), func(m []int) bool { return !endsWord(doc.source[m[1]:]) })
 	for i, m := range matches {
 		group := func(n int) string { return doc.prose[m[2*n]:m[2*n+1]] }
-		end := len(doc.source)
-		if i+1 < len(matches) {
-			end = matches[i+1][2]
-		}
-		rest := doc.source[m[1]:end]
-		if !endsWord(rest) {
-			continue
-		}
 		c := Command{To: strings.ToLower(group(2)), Verb: Verb(strings.ToLower(group(4)))}
 		if strings.HasSuffix(string(c.Verb), "run") {
 			c.Verb = Run
 		}
+		end := len(doc.source)
+		if i+1 < len(matches) {
+			next := matches[i+1]
+			end = next[2]
+			// "merge, @alice ok?" is a question to Alice.
+			if c.Verb == Merge && !strings.EqualFold(doc.prose[next[4]:next[5]], c.To) {
+				end = next[1]
+			}
+		}
+		rest := doc.source[m[1]:end]
 		if emphasis := group(1); emphasis != "" && group(3) == "" {
 			rest = withoutClosing(rest, emphasis)
 		}

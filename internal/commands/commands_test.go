@@ -125,6 +125,68 @@ func TestArguments(t *testing.T) {
 	}
 }
 
+func TestCommentsGiveWhatTheirCleanFormsDo(t *testing.T) {
+	for typed, clean := range map[string]string{
+		"@bot\u200b run ci [a]":                 "@bot run ci [a]",
+		"@bot run ci [\u2060a\u200e, b\u00adc]": "@bot run ci [a, bc]",
+		"@\u200bbot run a\n@bot help":           "@bot help",
+		"@\u2060bot run a":                      "",
+		"hi\r/retest":                           "hi\n/retest",
+		"/hold cancel.":                         "/unhold",
+		"/test\u3000a":                          "/test a",
+		"@bot re\u2011run a":                    "@bot run a",
+		"@bot run ci <!-- b --> [a]":            "@bot run ci [a]",
+		"@bot run ci [a, <!-- b] -->c]":         "@bot run ci [a, c]",
+		"@bot merge <!-- x -->once #45 lands":   "@bot merge once #45 lands",
+		"@bot run ci **a, b**":                  "@bot run ci a, b",
+		"@bot run ci [**a**, **b-***]":          "@bot run ci [a, b-*]",
+		"@bot run ci [a；b]":                     "@bot run ci [a, b]",
+		"@bot run ci（a）":                        "@bot run ci a",
+		"@bot run ci a。all":                     "@bot run ci a",
+		"@bot run ci a！all":                     "@bot run ci a",
+	} {
+		if diff := cmp.Diff(Parse(clean), Parse(typed)); diff != "" {
+			t.Errorf("%q: %s", typed, diff)
+		}
+	}
+}
+
+func TestNamesAndPatternsAreKeptWhole(t *testing.T) {
+	for body, want := range map[string]string{
+		"@bot run ci [cuda1?, ?in]": "run[cuda1? ?in]",
+		"@bot run ci ?in, a? b":     "run(?in a)",
+		"@bot run ci [**/a, **/b]":  "run[**/a **/b]",
+		"@bot run ci-*":             "run(ci-*)",
+		"@bot run ci.lint":          "run(ci.lint)",
+		"@bot run ci=fast":          "run(ci=fast)",
+	} {
+		if got := spell(body); got != want {
+			t.Errorf("%q: got %s, want %s", body, got, want)
+		}
+	}
+}
+
+func TestTextIsKeptWhole(t *testing.T) {
+	for body, want := range map[string]string{
+		"@bot merge @alice merged hers":      "@alice merged hers",
+		"@bot merge, @alice ok?":             ", @alice ok",
+		"@bot merge. @alice ok?":             "",
+		"@bot merge @bot help":               "",
+		"@bot hold until @alice OKs it":      "until @alice OKs it",
+		"/hold cancelled release":            "cancelled release",
+		"@bot override [a] @alice okayed it": "@alice okayed it",
+		`@bot override \[a\] C:\tmp – full`:  `C:\tmp – full`,
+		"@bot override 【a】：磁盘满了，没空间。":        "磁盘满了，没空间。",
+	} {
+		if got := Parse(body); len(got) == 0 || got[0].Text != want {
+			t.Errorf("%q: got %+v, want the text %q", body, got, want)
+		}
+	}
+	if got := Parse(`@bot override a\_b，c: C:\tmp is full`)[0].Reason(2); got != `C:\tmp is full` {
+		t.Errorf("the reason after a list without brackets: %q", got)
+	}
+}
+
 func TestKubernetessSpelling(t *testing.T) {
 	var got []string
 	for _, c := range Parse("/test a b\r\n/retest\n@bot help\n /HOLD soon\n/hold cancel\n/override a why\n\nsee /test x\n/testing\n/test/data.txt\n\n> /retest\n\n```\n/hold\n```") {

@@ -4,14 +4,19 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 var (
 	// Keyboards and editors offer these in place of the plain signs; Markdown
 	// escapes the plain ones with a backslash.
 	plain = strings.NewReplacer(`\`, "", "［", "[", "］", "]", "【", "[", "】", "]",
-		"，", ",", "、", ",", "‑", "-", "‐", "-", "–", "-", "。", ".", "：", ":")
+		"，", ",", "、", ",", "；", ";", "‑", "-", "‐", "-", "–", "-", "：", ":",
+		"。", ". ", "！", "! ", "？", "? ")
 	wordCI = regexp.MustCompile(`(?i)^` + gap + `+ci`)
+	// After "ci", these make it the start of a status, a label, a pattern or a job's name.
+	nameGoesOn = regexp.MustCompile(`^(?:[/=+]|[-_][*?]|\.[\pL\pN])`)
+	bold       = regexp.MustCompile(`\*\*([^/,\s].*?)\*\*`)
 	// A line may be broken before the bracket: reading that as no list would start everything.
 	listOpens  = regexp.MustCompile("(?i)^(?:" + gap + "|[:.…`\"'“‘*_])*" + `(?:\n` + gap + `*(?:ci` + gap + `*)?)?\[`)
 	listGoesOn = regexp.MustCompile(`(?i)^(` + gap + `*(?:,|and)?` + gap + `*\[([^\]\n]*)\])(?:[^(]|$)`)
@@ -23,7 +28,7 @@ var (
 
 // list reads a list of names, and returns what follows its closing bracket.
 func (c *Command) list(text string) (after string) {
-	if ci := wordCI.FindString(text); ci != "" && endsWord(text[len(ci):]) && !strings.HasPrefix(text[len(ci):], "/") {
+	if ci := wordCI.FindString(text); ci != "" && endsWord(text[len(ci):]) && !nameGoesOn.MatchString(text[len(ci):]) {
 		text = text[len(ci):]
 	}
 	opens := listOpens.FindString(text)
@@ -58,11 +63,12 @@ func firstLine(text string) string {
 // split cuts a list into names. Within a sentence, the list ends with it:
 // "run ci edge. All else passed" does not ask for all.
 func split(list string, sentence bool) (words []string) {
-	fields := strings.FieldsFunc(aroundSign.ReplaceAllString(list, "="), func(r rune) bool {
+	list = bold.ReplaceAllString(aroundSign.ReplaceAllString(list, "="), "$1")
+	fields := strings.FieldsFunc(list, func(r rune) bool {
 		return unicode.IsSpace(r) || r == ',' || r == ';'
 	})
 	for _, field := range fields {
-		if word := unwrap(field); word != "" {
+		if word := unwrap(field, sentence); word != "" {
 			words = append(words, word)
 		}
 		if sentence && strings.ContainsAny(field[len(field)-1:], ".!?") {
@@ -72,10 +78,20 @@ func split(list string, sentence bool) (words []string) {
 	return words
 }
 
-func unwrap(field string) string {
-	word := strings.Trim(field, "`\"'“”‘’«»<>()[].:!?")
-	if len(word) > 4 && strings.HasPrefix(word, "**") && strings.HasSuffix(word, "**") {
-		return word[2 : len(word)-2]
+// unwrap takes quotes and punctuation off a name. A "?" is a wildcard, unless it may end a sentence.
+func unwrap(field string, sentence bool) string {
+	const wrappers = "`\"'“”‘’«»<>()（）[].:!"
+	if sentence {
+		field = strings.TrimRight(field, wrappers+"?")
 	}
-	return word
+	return strings.Trim(field, wrappers)
+}
+
+// asTyped returns the end of text that plain turns into tail.
+func asTyped(text, tail string) string {
+	for ahead := len(plain.Replace(text)) - len(tail); ahead > 0; {
+		_, size := utf8.DecodeRuneInString(text)
+		ahead, text = ahead-len(plain.Replace(text[:size])), text[size:]
+	}
+	return text
 }

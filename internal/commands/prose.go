@@ -14,7 +14,7 @@ import (
 // document is a comment twice over, byte for byte. Mentions are looked for in
 // prose, where all but the commenter's own words is blanked. What follows a
 // verb is read from source, where "*/static, */shared" is no emphasis and a
-// name may stand in backticks.
+// name may stand in backticks. Only its HTML comments are turned to spaces.
 type document struct {
 	source, prose string
 }
@@ -48,7 +48,7 @@ func read(body string) document {
 	if found := history.FindIndex(m.prose); found != nil {
 		end = found[0]
 	}
-	return document{body[:end], string(m.prose[:end])}
+	return document{string(m.source[:end]), string(m.prose[:end])}
 }
 
 // loneCodeSpan returns the text of a comment that is one code span and nothing
@@ -125,6 +125,8 @@ func (m *masker) html(start, stop int) {
 		switch {
 		case kind == html.TextToken:
 			m.keep(start, start+size)
+		case kind == html.CommentToken && bytes.HasPrefix(m.source[start:], []byte("<!--")):
+			copy(m.source[start:], bytes.Repeat([]byte{' '}, size))
 		case !quotes[string(name)]:
 		case kind == html.StartTagToken:
 			m.quoting++

@@ -8,7 +8,7 @@ import (
 // Slash is the name that a command in Kubernetes's spelling is addressed to.
 const Slash = "/"
 
-var slashed = regexp.MustCompile(`(?im)^` + gap + `*/(test|retest|ok-to-test|hold` + gap + `+cancel|hold|unhold|override)`)
+var slashed = regexp.MustCompile(`(?im)^` + gap + `*/(test|retest|ok-to-test|hold` + gap + `+cancel[.,:!]?|hold|unhold|override)(?:` + gap + `|$)`)
 
 var slashVerbs = map[string]Verb{"test": Run, "retest": Run, "ok-to-test": OK, "hold": Hold, "hold cancel": Unhold, "unhold": Unhold, "override": Override}
 
@@ -16,10 +16,10 @@ var slashVerbs = map[string]Verb{"test": Run, "retest": Run, "ok-to-test": OK, "
 func scanSlashed(doc document) map[int]Command {
 	found := map[int]Command{}
 	for _, m := range slashed.FindAllStringSubmatchIndex(doc.source, -1) {
-		word := strings.ToLower(strings.Join(strings.Fields(doc.source[m[2]:m[3]]), " "))
-		line, _, _ := strings.Cut(doc.source[m[1]:], "\n")
+		word := strings.ToLower(strings.Join(strings.Fields(strings.TrimRight(doc.source[m[2]:m[3]], ".,:!")), " "))
+		line, _, _ := strings.Cut(doc.source[m[3]:], "\n")
 		verb, known := slashVerbs[word]
-		if !known || doc.prose[m[2]] == blank || line != "" && strings.TrimLeft(line, " \t\u00a0") == line {
+		if !known || doc.prose[m[2]] == blank {
 			continue
 		}
 		c := Command{To: Slash, Verb: verb}
