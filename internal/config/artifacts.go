@@ -21,7 +21,7 @@ type Artifact struct {
 }
 
 // Applies reports whether the rules are for the variant with these axis values.
-func (a Artifact) Applies(values Map[string]) bool { return includes(values, a.When) }
+func (a Artifact) Applies(values Map[string]) bool { return holds(values, a.When) }
 
 // Size is a number of bytes; zero for no limit.
 type Size int64

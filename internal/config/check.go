@@ -47,7 +47,7 @@ func (r *reader) check(p *Project) {
 	p.Merge.Method = cmp.Or(p.Merge.Method, "merge")
 	r.gate(p)
 	r.failures(&p.Failures)
-	r.patterns(p.Branches, "refs/heads/")
+	r.branches(p.Branches)
 	r.greeting(&p.Greeting)
 	if !r.written(&p.Access.CommandsPerHour) {
 		p.Access.CommandsPerHour = 60
@@ -68,7 +68,7 @@ func (r *reader) greeting(text *string) {
 	}
 	for _, match := range placeholderForm.FindAllStringSubmatch(*text, -1) {
 		if !slices.Contains(greetingPlaceholders, match[2]) {
-			r.fault(at(text), "unknown placeholder {%s}%s", match[2], suggest(match[2], greetingPlaceholders))
+			r.fault(at(text), "unknown placeholder {%s}%s", match[2], r.suggest(match[2], slices.Values(greetingPlaceholders)))
 		}
 	}
 }

@@ -105,18 +105,31 @@ func (r *reader) path(p *Project, job *Job) {
 	}
 }
 
+// placeholders checks that the job can fill those of a text. Many jobs may share
+// the text, which is read for the first only.
 func (r *reader) placeholders(p *Project, job *Job, text *string) {
-	known := slices.Concat(placeholders, job.Matrix.Keys())
-	for _, match := range placeholderForm.FindAllStringSubmatch(*text, -1) {
-		name := match[2]
-		// "${NAME}" is the build's own business.
-		if slices.Contains(known, name) || match[1] == "$" {
-			continue
+	axes, read := r.axesIn[text]
+	if !read {
+		known := slices.Concat(placeholders, job.Matrix.Keys())
+		seen := map[string]bool{}
+		for _, match := range placeholderForm.FindAllStringSubmatch(*text, -1) {
+			name := match[2]
+			// "${NAME}" is the build's own business.
+			if match[1] == "$" || seen[name] || slices.Contains(placeholders, name) {
+				continue
+			}
+			seen[name] = true
+			if _, isAxis := p.Axes.Get(name); isAxis {
+				axes = append(axes, name)
+			} else if !slices.Contains(known, name) {
+				r.fault(at(text), "unknown placeholder {%s}%s", name, r.suggest(name, slices.Values(known)))
+			}
 		}
-		if _, isAxis := p.Axes.Get(name); isAxis {
-			r.fault(at(text), "job %q has no axis %q in its matrix to fill {%s}", job.Name, name, name)
-		} else {
-			r.fault(at(text), "unknown placeholder {%s}%s", name, suggest(name, known))
+		r.axesIn[text] = axes
+	}
+	for _, axis := range axes {
+		if _, ok := job.Matrix.Get(axis); !ok {
+			r.fault(at(text), "job %q has no axis %q in its matrix to fill {%s}", job.Name, axis, axis)
 		}
 	}
 }

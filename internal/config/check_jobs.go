@@ -47,7 +47,7 @@ func (r *reader) jobs(p *Project) {
 			r.name("job", &job.Name, taken)
 		}
 		r.flags(&job.Flags)
-		r.patterns(job.Branches, "refs/heads/")
+		r.branches(job.Branches)
 		r.patterns(job.Paths.Include, "./")
 		r.patterns(job.Paths.Exclude, "./")
 		sound := r.matrix(p, job)
@@ -72,7 +72,7 @@ func (r *reader) matrix(p *Project, job *Job) (sound bool) {
 		sound = sound && !r.broken[&row.Value]
 		axis, ok := p.Axes.Get(row.Key)
 		if !ok {
-			r.fault(at(&row.Key), "unknown axis %q%s", row.Key, suggest(row.Key, p.Axes.Keys()))
+			r.fault(at(&row.Key), "unknown axis %q%s", row.Key, r.suggest(row.Key, p.Axes.keys))
 			continue
 		}
 		seen := map[string]bool{}
@@ -99,7 +99,7 @@ func (r *reader) combination(p *Project, job *Job, values Map[string]) {
 	for i := range values {
 		entry := &values[i]
 		if _, ok := job.Matrix.Get(entry.Key); !ok {
-			r.fault(at(&entry.Key), "axis %q is not in this job's matrix%s", entry.Key, suggest(entry.Key, job.Matrix.Keys()))
+			r.fault(at(&entry.Key), "axis %q is not in this job's matrix%s", entry.Key, r.suggest(entry.Key, job.Matrix.keys))
 		} else if axis, ok := p.Axes.Get(entry.Key); ok {
 			r.axisValue(entry.Key, axis, &entry.Value)
 		}
@@ -108,7 +108,7 @@ func (r *reader) combination(p *Project, job *Job, values Map[string]) {
 
 func (r *reader) axisValue(name string, axis Map[AxisValue], value *string) {
 	if _, ok := axis.Get(*value); !ok {
-		r.fault(at(value), "axis %q has no value %q%s", name, *value, suggest(*value, axis.Keys()))
+		r.fault(at(value), "axis %q has no value %q%s", name, *value, r.suggest(*value, axis.keys))
 	}
 }
 
@@ -144,16 +144,30 @@ func (r *reader) needs(p *Project) {
 		trail = append(trail, job.Name)
 		for i, need := range job.Needs {
 			if start := slices.Index(trail, need); start >= 0 {
-				r.fault(at(&job.Needs[i]), "needs form a cycle: %s -> %s", strings.Join(trail[start:], " -> "), need)
+				r.fault(at(&job.Needs[i]), "needs form a cycle: %s -> %s", cycle(trail[start:]), need)
 			} else if needed := jobs[need]; needed == nil {
-				r.fault(at(&job.Needs[i]), "unknown job %q%s", need, suggest(need, known))
+				r.fault(at(&job.Needs[i]), "unknown job %q%s", need, r.suggest(need, slices.Values(known)))
 			} else {
 				visit(needed, trail)
 			}
 		}
 		done[job] = true
+		listed := map[string]bool{}
+		job.Needs = slices.DeleteFunc(slices.Clone(job.Needs), func(need string) (again bool) {
+			again, listed[need] = listed[need], true
+			return again
+		})
 	}
 	for i := range p.Jobs {
 		visit(&p.Jobs[i], nil)
 	}
+}
+
+// cycle names the jobs of a cycle or, of a long one, those at its ends.
+func cycle(jobs []string) string {
+	const end = 5
+	if len(jobs) > 2*end {
+		jobs = slices.Concat(jobs[:end], []string{"..."}, jobs[len(jobs)-end:])
+	}
+	return strings.Join(jobs, " -> ")
 }

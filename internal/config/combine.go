@@ -25,7 +25,7 @@ func (p *Project) Combinations(job *Job) []Map[string] {
 		combinations = longer
 	}
 	return slices.DeleteFunc(combinations, func(combination Map[string]) bool {
-		return slices.ContainsFunc(job.Exclude, func(excluded Map[string]) bool { return includes(combination, excluded) })
+		return slices.ContainsFunc(job.Exclude, func(excluded Map[string]) bool { return holds(combination, excluded) })
 	})
 }
 
@@ -52,14 +52,20 @@ func (p *Project) offered(job *Job, row Entry[[]string]) []string {
 	axis, _ := p.Axes.Get(row.Key)
 	barred := map[string]bool{}
 	for _, value := range axis {
-		barred[value.Key] = !includes(job.Labels, value.Value.Only)
+		barred[value.Key] = !labelled(job.Labels, value.Value.Only)
 	}
 	return slices.DeleteFunc(slices.Clone(row.Value), func(value string) bool { return barred[value] })
 }
 
-func includes(all, part Map[string]) bool {
-	for _, want := range part {
-		if !slices.ContainsFunc(all, func(have Entry[string]) bool {
+// holds reports whether a combination has each of these axis values.
+func holds(combination, values Map[string]) bool {
+	return !slices.ContainsFunc(values, func(value Entry[string]) bool { return !slices.Contains(combination, value) })
+}
+
+// labelled reports whether labels include the wanted ones, compared as a command compares them.
+func labelled(labels, wanted Map[string]) bool {
+	for _, want := range wanted {
+		if !slices.ContainsFunc(labels, func(have Entry[string]) bool {
 			return names.Fold(have.Key) == names.Fold(want.Key) && names.Fold(have.Value) == names.Fold(want.Value)
 		}) {
 			return false

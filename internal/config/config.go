@@ -157,12 +157,14 @@ func (m Map[V]) Get(key string) (value V, ok bool) {
 }
 
 // Keys lists the keys in order.
-func (m Map[V]) Keys() []string {
-	keys := make([]string, len(m))
+func (m Map[V]) Keys() []string { return slices.AppendSeq(make([]string, 0, len(m)), m.keys) }
+
+func (m Map[V]) keys(yield func(string) bool) {
 	for i := range m {
-		keys[i] = m[i].Key
+		if !yield(m[i].Key) {
+			return
+		}
 	}
-	return keys
 }
 
 // ordered tells the decoder that this slice is written as a mapping.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -66,6 +67,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	want := testenv.Must(parse(clean))(t)
 	for name, text := range map[string]string{
 		"CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "BOM": "\ufeff" + clean, "UTF-16": string(wide),
+		"joined files":    "\ufeff# first\n\ufeff---\n\ufeff" + clean,
 		"empty documents": "---\n---\n" + clean + "\n---\n# nothing\n", "trailing spaces": strings.ReplaceAll(clean, "\n", "  \n"),
 	} {
 		if got, err := parse(text); err != nil || !cmp.Equal(want, got, cmpopts.IgnoreUnexported(Project{})) {
@@ -112,6 +114,15 @@ func TestFaults(t *testing.T) {
 		start + "  failures: {retries: 6, infrastructure: ['(', 'a*']}\n  jobs: [{name: x}]":                   {"4:23: retries is over", "4:43: not a regular", "4:48: this pattern matches"},
 		start + "  jobs: [{name: x, artifacts: [{path: ../a, maxSize: '1,5MB', maxGrowth: 5, when: {l: a}}]}]": {"4:39: an artifact needs", "4:54: expected a size", "4:74: expected a share", `4:84: axis "l"`},
 		start + "  greeting: Hi {authr}\n  jobs: [{name: x, paths: {include: ['!a']}}]":                        {`4:13: unknown placeholder {authr}; try "author"`, `5:38: "!a" is neither`},
+		start + "# Jos\xe9\n":                                {"4:6: not valid YAML: the file is not in UTF-8"},
+		start + "# é\x1b\n":                                  {"4:4: not valid YAML: control characters"},
+		start + "  branches:\n    - **/x":                    {"5:7: not valid YAML: put quotes round a value that starts with *"},
+		"spec:\n  jenkins:\n    path: {job}/x":               {"3:16: not valid YAML: put quotes round a value that starts with {"},
+		start + `  jobs: [{name: x, cmake: {"A\nB": a b}}]`:  {`4:28: "A\nB" is not`, `4:36: the value of A\nB holds`},
+		start + "  jobs: [{name: x, branches: [master v1]}]": {`4:31: "master v1" holds white space`},
+		start + axes + "  parameters: {A: '{zzzzzz}'}\n  jobs: [{name: x}, {name: y, matrix: {l: [a]}}]": {"5:19: unknown placeholder"},
+		"a: &a " + strings.Repeat("x", 1<<19) + "\nb: [" + strings.Repeat("*a,", 20) + "]":               {"1:1: with its aliases written out, the file is over the limit of 8 MiB"},
+		strings.Repeat("{<<: ", MaxDepth+1) + "{}" + strings.Repeat("}", MaxDepth+1):                     {"1:1: with its aliases written out, the file is over the limit of 100 levels"},
 		"a: &a [*a]":                       {"1:1: with its aliases written out"},
 		aliasBomb():                        {"1:1: with its aliases written out, the file is over the limit of 100000"},
 		matrixOf(64, 2):                    {`5:28: with job "x" the project is over the limit of 1000 variants`},
@@ -132,6 +143,84 @@ func TestFaults(t *testing.T) {
 	}
 	if _, err := parse(strings.Repeat("[", 100_000)); err == nil || !strings.Contains(err.Error(), "depth") {
 		t.Error("deep nesting:", err)
+	}
+}
+
+func TestValuesAsPeopleWriteThem(t *testing.T) {
+	typed := testenv.Must(parse(start + `  statusPrefix: null
+  greeting: ~
+  failures:
+    infrastructure:
+      - |
+        no space left: \w+
+  jobs:
+    - name: null
+      jenkins: {path: null}
+    - name: b
+      needs: [null, null]
+      jenkins:
+        path: >
+          mb/{ref}
+      parameters:
+        N: null
+        TEXT: |
+          line
+`))(t)[0]
+	clean := testenv.Must(parse(start + `  failures: {infrastructure: ['no space left: \w+']}
+  jobs: [{name: "null"}, {name: b, needs: ["null"], jenkins: {path: "mb/{ref}"}, parameters: {N: "null", TEXT: "line\n"}}]
+`))(t)[0]
+	if diff := cmp.Diff(clean.Spec, typed.Spec); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestOnlyASoundDocumentIsWrittenOut(t *testing.T) {
+	for extra, sound := range map[string]bool{"": true, "  unknown: [[[x]]]": false, "  branches: ['[']": false} {
+		projects := newReader().file(File{"f", []byte(start + "  jobs: [{name: x}]\n" + extra)})
+		if text := projects[0].Source().Text; (text != "") != sound {
+			t.Errorf("with %q the source is %q", extra, text)
+		}
+	}
+}
+
+func numbered(format string, count int) string {
+	var text strings.Builder
+	for i := range count {
+		fmt.Fprintf(&text, format, i)
+	}
+	return text.String()
+}
+
+func TestMemoryGrowsWithTheFile(t *testing.T) {
+	for name, spec := range map[string]func(n int) string{
+		"unknown values": func(n int) string {
+			return "  axes: {a: {" + numbered("a-value-of-the-axis-%d,", 4*n) + "}}\n  jobs: [{name: x, matrix: {a: [" + numbered("no-value-of-the-axis-%d,", 4*n) + "]}}]"
+		},
+		"unknown placeholders": func(n int) string {
+			return "  parameters: {A: '" + numbered("{x%d}", n) + "'}\n  jobs: [" + numbered("{name: j%d},", n) + "]"
+		},
+		"cycles": func(n int) string {
+			lines := []string{"  jobs:"}
+			for i := range n {
+				lines = append(lines, fmt.Sprintf("    - {name: %090d, needs: [%090d, %090d]}", i, (i+1)%n, 0))
+			}
+			return strings.Join(lines, "\n")
+		},
+		"exclude": func(n int) string {
+			values := numbered("V_%d,", n)
+			return "  axes: {a: {" + values + "}}\n  jobs: [{name: x, matrix: {a: [" + values + "]}, exclude: [" + strings.Repeat("{a: V_1},", n) + "]}]"
+		},
+	} {
+		allocated := func(n int) uint64 {
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			_, _ = parse(start + spec(n))
+			runtime.ReadMemStats(&after)
+			return after.TotalAlloc - before.TotalAlloc
+		}
+		if small, large := allocated(200), allocated(800); large > 7*small {
+			t.Errorf("%s: four times the text takes %d times the memory", name, large/small)
+		}
 	}
 }
 

@@ -11,6 +11,9 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
+// asTyped is the tag of a Map's values, which are the admin's own.
+const asTyped reflect.StructTag = `as:"typed"`
+
 // decode fills v from n. The library's own decoding would stop short of what
 // the contract asks: values kept as typed, mappings in order, and the place of
 // every value for the checks that follow.
@@ -24,14 +27,12 @@ func (r *reader) decode(n *yaml.Node, v reflect.Value, tag reflect.StructTag) {
 }
 
 func (r *reader) fill(n *yaml.Node, v reflect.Value, tag reflect.StructTag) (problem string) {
-	_, isMap := v.Interface().(interface{ ordered() })
-	_, isParsed := v.Addr().Interface().(parsed)
-	nested := !isParsed && (v.Kind() == reflect.Struct || v.Kind() == reflect.Slice)
+	nested := !isParsed(v.Type()) && (v.Kind() == reflect.Struct || v.Kind() == reflect.Slice)
 	switch {
 	case nested && isNull(n):
 	case !nested:
 		return scalar(n, v, tag)
-	case v.Kind() == reflect.Slice && !isMap:
+	case v.Kind() == reflect.Slice && !isMap(v.Type()):
 		if n.Kind != yaml.SequenceNode {
 			return "expected a list, such as [a, b], but found " + describe(n)
 		}
@@ -41,12 +42,12 @@ func (r *reader) fill(n *yaml.Node, v reflect.Value, tag reflect.StructTag) (pro
 		}
 	case n.Kind != yaml.MappingNode:
 		return "expected keys with values, but found " + describe(n)
-	case isMap:
+	case isMap(v.Type()):
 		pairs := r.pairs(n)
 		v.Set(reflect.MakeSlice(v.Type(), len(pairs), len(pairs)))
 		for i, pair := range pairs {
 			r.decode(pair.key, v.Index(i).FieldByName("Key"), "")
-			r.decode(pair.value, v.Index(i).FieldByName("Value"), "")
+			r.decode(pair.value, v.Index(i).FieldByName("Value"), asTyped)
 		}
 	default:
 		r.fields(n, v)
@@ -60,10 +61,15 @@ func (r *reader) fields(n *yaml.Node, v reflect.Value) {
 		field, ok := fields.Get(pair.key.Value)
 		if !ok {
 			r.faultAt(pair.key.Line, pair.key.Column, "unknown key %q%s",
-				pair.key.Value, suggest(pair.key.Value, fields.Keys()))
+				pair.key.Value, r.suggest(pair.key.Value, fields.keys))
 			continue
 		}
-		r.decode(pair.value, v.FieldByIndex(field.Index), field.Tag)
+		target := v.FieldByIndex(field.Index)
+		r.decode(pair.value, target, field.Tag)
+		// Programs that write YAML, such as Helm, give null for a key with nothing after it.
+		if target.Kind() == reflect.String && isNull(resolve(pair.value)) && !slices.Contains(requiredKeys[v.Type()], pair.key.Value) {
+			target.SetString("")
+		}
 	}
 }
 
@@ -90,42 +96,49 @@ func fieldsOf(t reflect.Type) Map[reflect.StructField] {
 type pair struct{ key, value *yaml.Node }
 
 // pairs lists a mapping's own keys, then those that "<<" merges in.
-func (r *reader) pairs(n *yaml.Node) []pair {
-	var pairs, merged []pair
+func (r *reader) pairs(n *yaml.Node) (pairs []pair) {
+	listed := map[string]bool{}
+	var add func(n *yaml.Node)
+	add = func(n *yaml.Node) {
+		var own []pair
+		merged := n.Content
+		switch n.Kind {
+		case yaml.MappingNode:
+			own, merged = r.ownPairs(n)
+		case yaml.SequenceNode:
+		default:
+			r.faultAt(n.Line, n.Column, `"<<" merges keys with values, but found %s`, describe(n))
+		}
+		for _, pair := range own {
+			if !listed[pair.key.Value] {
+				listed[pair.key.Value] = true
+				pairs = append(pairs, pair)
+			}
+		}
+		for _, other := range merged {
+			add(resolve(other))
+		}
+	}
+	add(n)
+	return pairs
+}
+
+// ownPairs tells a mapping's own keys from the values of its "<<".
+func (r *reader) ownPairs(n *yaml.Node) (own []pair, merged []*yaml.Node) {
 	seen := map[string]*yaml.Node{}
 	for both := range slices.Chunk(n.Content, 2) {
 		key, value := resolve(both[0]), both[1]
 		switch first := seen[key.Value]; {
 		case key.ShortTag() == "!!merge":
-			merged = append(merged, r.merged(resolve(value))...)
+			merged = append(merged, value)
 		case first != nil:
 			r.faultAt(key.Line, key.Column, "key %q is already set on line %d", key.Value, first.Line)
 		default:
 			seen[key.Value] = key
-			pairs = append(pairs, pair{key, value})
+			own = append(own, pair{key, value})
 		}
 	}
-	for _, pair := range merged {
-		if seen[pair.key.Value] == nil {
-			seen[pair.key.Value] = pair.key
-			pairs = append(pairs, pair)
-		}
-	}
-	return pairs
-}
-
-func (r *reader) merged(n *yaml.Node) (pairs []pair) {
-	switch n.Kind {
-	case yaml.MappingNode:
-		return r.pairs(n)
-	case yaml.SequenceNode:
-		for _, item := range n.Content {
-			pairs = append(pairs, r.merged(resolve(item))...)
-		}
-	default:
-		r.faultAt(n.Line, n.Column, `"<<" merges keys with values, but found %s`, describe(n))
-	}
-	return pairs
+	return own, merged
 }
 
 // parsed is a type that reads itself from a single value.
@@ -143,6 +156,10 @@ func scalar(n *yaml.Node, v reflect.Value, tag reflect.StructTag) (problem strin
 	switch target := v.Addr().Interface().(type) {
 	case *string:
 		*target = n.Value
+		// After | or >, the line's end is part of the value, and no name, path or pattern would match with it.
+		if tag != asTyped && n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
+			*target = strings.TrimRight(n.Value, "\n")
+		}
 		if words, ok := tag.Lookup("enum"); ok {
 			return oneOf(target, strings.Split(words, ","))
 		}

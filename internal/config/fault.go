@@ -3,8 +3,11 @@ package config
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
 
 	"ci-bot/internal/names"
 )
@@ -21,6 +24,19 @@ func (p Place) String() string { return fmt.Sprintf("%s:%d:%d", p.File, p.Line, 
 type Fault struct {
 	Place
 	Message string
+}
+
+// newFault keeps the message to one line, whatever the file's keys and values hold.
+func newFault(place Place, format string, args ...any) Fault {
+	var message strings.Builder
+	for _, c := range fmt.Sprintf(format, args...) {
+		if unicode.IsControl(c) {
+			message.WriteString(strings.Trim(strconv.QuoteRune(c), "'"))
+		} else {
+			message.WriteRune(c)
+		}
+	}
+	return Fault{place, message.String()}
 }
 
 func (f Fault) String() string { return fmt.Sprintf("%s: %s", f.Place, f.Message) }
@@ -46,8 +62,20 @@ func (f Faults) sorted() Faults {
 	return slices.Compact(f)
 }
 
+// maxEffort bounds the pairs of characters that are compared for suggestions, as
+// each unknown name is held against every known one.
+const maxEffort = 50_000_000
+
 // suggest ends a message about an unknown name with what was probably meant.
-func suggest(name string, known []string) string {
+func (r *reader) suggest(name string, candidates iter.Seq[string]) string {
+	var known []string
+	for candidate := range candidates {
+		if r.effort > maxEffort {
+			return ""
+		}
+		r.effort += (len(name) + 1) * (len(candidate) + 1)
+		known = append(known, candidate)
+	}
 	if nearest, near := names.Nearest(name, known); near {
 		return fmt.Sprintf("; try %q", nearest)
 	}

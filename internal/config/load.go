@@ -1,13 +1,8 @@
 package config
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
 	"reflect"
-	"slices"
-	"strings"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -16,6 +11,8 @@ import (
 const (
 	MaxFileSize = 1 << 20
 	MaxNodes    = 100_000 // with every alias written out
+	MaxText     = 8 << 20 // bytes of keys and values, likewise
+	MaxDepth    = 100     // lists and mappings within each other, as written
 	MaxVariants = 1000
 )
 
@@ -27,7 +24,7 @@ type File struct {
 
 // Parse checks the projects of the files. Its error is of type Faults.
 func Parse(files ...File) ([]*Project, error) {
-	r := &reader{places: map[any]Place{}, broken: map[any]bool{}}
+	r := newReader()
 	var projects []*Project
 	for _, file := range files {
 		projects = append(projects, r.file(file)...)
@@ -45,6 +42,13 @@ type reader struct {
 	places map[any]Place // by the address of a decoded value
 	broken map[any]bool  // values that could not be decoded, and so get no second fault
 	faults Faults
+
+	axesIn map[*string][]string // the axes among the placeholders of each text that has been checked
+	effort int                  // what has gone into suggestions
+}
+
+func newReader() *reader {
+	return &reader{places: map[any]Place{}, broken: map[any]bool{}, axesIn: map[*string][]string{}}
 }
 
 func (r *reader) file(file File) []*Project {
@@ -54,17 +58,16 @@ func (r *reader) file(file File) []*Project {
 		r.faultAt(1, 1, "the file holds no Project")
 	}
 	var projects []*Project
-	budget := MaxNodes
+	left := allowance{MaxNodes, MaxText}
 	for _, root := range documents {
-		if budget = spend(root, budget); budget < 0 {
-			r.faultAt(root.Line, root.Column,
-				"with its aliases written out, the file is over the limit of %d YAML nodes", MaxNodes)
+		if limit := left.spend(root, 0); limit != "" {
+			r.faultAt(root.Line, root.Column, "with its aliases written out, the file is over the limit of %s", limit)
 			break
 		}
 		project := &Project{}
 		r.decode(root, reflect.ValueOf(project).Elem(), "")
 		if !r.broken[project] {
-			// Only a sound document is sure to be shallow, and so cheap to write out.
+			// A config with faults is never shown, so its refusal does not wait for it to be written out.
 			if r.check(project); len(r.faults) == 0 {
 				text, _ := yaml.Dump(root) // what was just read can be written
 				project.source = Source{file.Name, string(text)}
@@ -75,67 +78,33 @@ func (r *reader) file(file File) []*Project {
 	return projects
 }
 
-// documents returns the root of each document that is not empty, up to the
-// first error of syntax.
-func (r *reader) documents(text []byte) (roots []*yaml.Node, ok bool) {
-	if len(text) > MaxFileSize {
-		r.faultAt(1, 1, "the file is over the limit of %d MiB", MaxFileSize>>20)
-		return nil, false
-	}
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	for {
-		var document yaml.Node
-		err := decoder.Decode(&document)
-		if errors.Is(err, io.EOF) {
-			return slices.DeleteFunc(roots, isNull), true
-		}
-		if err != nil {
-			r.syntax(err, text)
-			return slices.DeleteFunc(roots, isNull), false
-		}
-		roots = append(roots, document.Content...)
-	}
-}
+// allowance is what a file may still hold, with its aliases written out.
+type allowance struct{ nodes, bytes int }
 
-func (r *reader) syntax(err error, text []byte) {
-	load, ok := errors.AsType[*yaml.LoadError](err)
-	if !ok {
-		r.faultAt(1, 1, "not valid YAML: %v", err)
-		return
-	}
-	message := load.Message
-	if load.ContextMsg != "" && load.ContextMark.Line > 0 {
-		message += fmt.Sprintf(" (%s from line %d)", load.ContextMsg, load.ContextMark.Line)
-	}
-	// The parser's words are no help with a character that cannot be seen.
-	if lines := strings.Split(string(text), "\n"); load.Mark.Line >= 1 && load.Mark.Line <= len(lines) {
-		before := lines[max(load.Mark.Line-2, 0):load.Mark.Line]
-		if strings.HasPrefix(strings.TrimLeft(lines[load.Mark.Line-1], " "), "\t") {
-			message = "the line is indented with a tab; use spaces"
-		} else if i := slices.IndexFunc(before, func(line string) bool { return strings.Contains(line, "\u00a0") }); i >= 0 {
-			message = fmt.Sprintf("line %d holds a no-break space; use a plain one", load.Mark.Line-len(before)+1+i)
-		}
-	}
-	r.faultAt(max(load.Mark.Line, 1), max(load.Mark.Column, 1), "not valid YAML: %s", message)
-}
-
-// spend takes the nodes under n from budget, following aliases, and stops once
-// the budget is below zero. That also ends an alias that refers to itself.
-func spend(n *yaml.Node, budget int) int {
-	if budget--; budget >= 0 && n.Alias != nil {
-		return spend(n.Alias, budget)
+// spend takes what is under n, and names the limit that this goes over, if any.
+// The limit also ends an alias that refers to itself.
+func (a *allowance) spend(n *yaml.Node, depth int) (limit string) {
+	a.nodes, a.bytes = a.nodes-1, a.bytes-len(n.Value)
+	switch {
+	case a.nodes < 0:
+		return fmt.Sprintf("%d YAML nodes", MaxNodes)
+	case a.bytes < 0:
+		return fmt.Sprintf("%d MiB", MaxText>>20)
+	case depth > MaxDepth:
+		return fmt.Sprintf("%d levels of nesting", MaxDepth)
+	case n.Alias != nil:
+		return a.spend(n.Alias, 0)
 	}
 	for _, child := range n.Content {
-		if budget < 0 {
-			break
+		if limit := a.spend(child, depth+1); limit != "" {
+			return limit
 		}
-		budget = spend(child, budget)
 	}
-	return budget
+	return ""
 }
 
 func (r *reader) faultAt(line, column int, format string, args ...any) {
-	r.faults = append(r.faults, Fault{Place{r.source, line, column}, fmt.Sprintf(format, args...)})
+	r.faults = append(r.faults, newFault(Place{r.source, line, column}, format, args...))
 }
 
 // fault reports at the first of the values that the file spells out, so that a
@@ -146,7 +115,7 @@ func (r *reader) fault(values []any, format string, args ...any) {
 			return
 		}
 		if place, ok := r.places[value]; ok {
-			r.faults = append(r.faults, Fault{place, fmt.Sprintf(format, args...)})
+			r.faults = append(r.faults, newFault(place, format, args...))
 			return
 		}
 	}

@@ -45,3 +45,13 @@ func (r *reader) patterns(patterns []string, prefix string) {
 		}
 	}
 }
+
+// branches checks patterns of branches. One that no branch can match would skip its job in silence.
+func (r *reader) branches(patterns []string) {
+	for i, pattern := range patterns {
+		if strings.ContainsFunc(pattern, func(c rune) bool { return c <= ' ' }) {
+			r.fault(at(&patterns[i]), "%q holds white space, which no branch's name does; list several as [a, b]", pattern)
+		}
+	}
+	r.patterns(patterns, "refs/heads/")
+}
