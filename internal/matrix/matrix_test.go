@@ -79,6 +79,8 @@ func TestSelect(t *testing.T) {
 		"lint thanks all":        "lint []",
 		"lint and win":           "lint [{and all true}]",
 		"lint unix-gpuu win":     "lint [{unix-gpuu unix-gpu true}]",
+		"lint and */static":      "lint [{and all true}]",
+		"lint and os=windows":    "lint [{and all true}]",
 		"wim lint":               " [{wim win true}]",
 	} {
 		s := p.Select(strings.Fields(strings.Trim(list, "[]")), strings.HasPrefix(list, "["), func(v *Variant) bool { return v.Job.Name == "win" })

@@ -64,7 +64,7 @@ func (p *Project) Select(words []string, bracketed bool, failed func(*Variant) b
 		}
 		// After a list without brackets comes prose. It is worth a mention
 		// only if it looks like a slip, or keeps out a name: "edge and clang".
-		unknown.CutShort = !bracketed && slices.ContainsFunc(words[i+1:], func(word string) bool { return p.index.named[names.Fold(word)] != nil })
+		unknown.CutShort = !bracketed && slices.ContainsFunc(words[i+1:], p.picksOut)
 		if bracketed || i == 0 || near || unknown.CutShort {
 			s.Unknown = append(s.Unknown, unknown)
 		}
@@ -93,6 +93,15 @@ func (p *Project) match(word string, failed func(*Variant) bool) (variants []*Va
 		variants = p.index.glob(p.unprefixed(word))
 	}
 	return variants, false, variants != nil
+}
+
+// picksOut reports whether a word amid prose stands for some variants, and cannot be prose itself.
+func (p *Project) picksOut(word string) bool {
+	if word = names.Fold(word); word == "all" || word == "failed" || strings.Trim(word, "*?") == "" {
+		return false
+	}
+	_, _, ok := p.match(word, nil)
+	return ok
 }
 
 func (p *Project) unprefixed(word string) string {
