@@ -21,9 +21,10 @@ const (
 // without its arguments, and * stands for anything. The sentences are plain text
 // with names from the file in them: escape them for Markdown.
 func (b *Binary) CheckExports(names []string) []string {
+	names = slices.Clone(names)
 	patterns := make([]pattern, len(names))
 	for i, text := range names {
-		patterns[i] = parsePattern(text)
+		names[i], patterns[i] = strings.TrimSpace(text), parsePattern(text)
 	}
 	found, mangled := make([]bool, len(names)), make([]string, len(names))
 	for _, n := range b.exported {
@@ -126,13 +127,13 @@ func (b *Binary) CheckDefines(patterns []string) []string {
 	for _, text := range patterns {
 		p := parsePattern(text)
 		var missing []string
+		listed := map[string]bool{} // a constructor is several symbols with one name
 		for _, n := range b.needed {
-			if p.matches(n.folded()) {
-				missing = append(missing, n.demangled)
+			if !listed[n.demangled] && p.matches(n.folded()) {
+				missing, listed[n.demangled] = append(missing, n.demangled), true
 			}
 		}
-		// The variants of a constructor are several symbols with one name.
-		if missing = slices.Compact(missing); len(missing) == 1 {
+		if len(missing) == 1 {
 			faults = append(faults, fmt.Sprintf("1 symbol in %s is undefined: %s.", Printable(text, ruleLength), firstFew(missing)))
 		} else if len(missing) > 1 {
 			faults = append(faults, fmt.Sprintf("%d symbols in %s are undefined: %s.", len(missing), Printable(text, ruleLength), firstFew(missing)))

@@ -67,6 +67,22 @@ func TestDefines(t *testing.T) {
 	equal(t, "Microsoft's names", alone.CheckDefines([]string{"mxnet::*"}), []string{"1 symbol in mxnet::* is undefined: mxnet::Helper."})
 }
 
+func TestRulesAsPeopleTypeThem(t *testing.T) {
+	found := newTable()
+	for name, as := range map[string]role{
+		"_Z9MXListOpsi": exported, "_ZN5mxnet1AC1Ei": needed, "_ZN5mxnet1AC1Ev": needed, "_ZN5mxnet1AC2Ei": needed, "_ZN5mxnet1AC2Ev": needed,
+	} {
+		if err := found.add([]byte(name), []byte(name), as); err != nil {
+			t.Fatal(err)
+		}
+	}
+	b := found.binary("ELF", 0)
+	equal(t, "a space round a C name", b.CheckExports([]string{" MXListOps "}), b.CheckExports([]string{"MXListOps"}))
+	for _, rule := range []string{"mxnet::*", "::mxnet::*"} {
+		equal(t, rule, b.CheckDefines([]string{rule}), []string{"2 symbols in " + rule + " are undefined: mxnet::A::A(int); mxnet::A::A()."})
+	}
+}
+
 func TestSentencesAreShortAndPlain(t *testing.T) {
 	long := "x\n```\x1b[31m\xff" + strings.Repeat("y", 1000)
 	found := newTable()

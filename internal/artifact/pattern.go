@@ -9,7 +9,7 @@ import (
 type pattern []string
 
 func parsePattern(text string) pattern {
-	text = fold(text)
+	text = strings.TrimPrefix(fold(strings.TrimSpace(text)), "::") // no demangler writes the global scope
 	var p pattern
 	start, depth := 0, 0
 	for i, c := range text {
