@@ -63,3 +63,35 @@ func TestStatusesAreExpectedWherePipelinesPostThem(t *testing.T) {
 		}
 	}
 }
+
+func TestPipelinesMayPostUnderTheVariantsOwnNames(t *testing.T) {
+	service := hub.New(hub.Options{Repository: "owner/name", Token: "token"})
+	service.SetStatus(service.PR(service.OpenPR(hub.NewPR{Author: "author"})).SHA, hub.Status{Context: "ci/jenkins/unit", State: "success"})
+	server := httptest.NewServer(service)
+	defer server.Close()
+	client, err := github.New(github.Options{URL: server.URL, Token: "token"})
+	testenv.OK(t, err)
+
+	var last Finding
+	v := visit{
+		Doctor: Doctor{GitHub: client, Report: func(f Finding) { last = f }},
+		project: matrix.Expand(&config.Project{Spec: config.Spec{Repository: "owner/name", Statuses: config.StatusesGate, StatusPrefix: "ci/jenkins",
+			Jobs: []config.Job{{Name: "unit", Jenkins: config.Jenkins{Path: "unit"}}}}}),
+		login: "another-account",
+	}
+	if v.statuses(t.Context()); last.Verdict != OK {
+		t.Error(last)
+	}
+}
+
+func TestTheWebhookIsKnownByItsAddressAsTyped(t *testing.T) {
+	for address, want := range map[string]bool{
+		"https://CI.example.org/hook": true, "ci.example.org/hook": true, "https://ci.example.org/hook/": true, " https://ci.example.org/hook\r": true,
+		"https://ci.example.org/other": false, "example.org/hook": false,
+	} {
+		v := visit{Doctor: Doctor{WebhookURL: address}}
+		if got := v.isOurs(github.Hook{Host: "ci.example.org", Path: "/hook"}); got != want {
+			t.Errorf("%q: got %t", address, got)
+		}
+	}
+}

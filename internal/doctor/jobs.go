@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"ci-bot/internal/ci"
+	"ci-bot/internal/config"
 	"ci-bot/internal/jenkins"
 	"ci-bot/internal/matrix"
 )
@@ -135,7 +136,7 @@ func (v *visit) triggers(ctx context.Context, e jenkins.Entry, built string) {
 	if e.Kind == jenkins.Multibranch {
 		remedy = `add "Suppress automatic SCM triggering" to its branch sources`
 	}
-	switch expected := v.project.Trigger == "jenkins"; {
+	switch expected := v.project.Trigger == config.TriggerJenkins; {
 	case expected && len(triggers) > 0:
 		v.ok(topic, "Jenkins starts it by itself, as trigger: jenkins expects ("+list(triggers)+")")
 	case len(triggers) > 0:

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"ci-bot/internal/config"
 	"ci-bot/internal/jenkins"
 	"ci-bot/internal/matrix"
 )
@@ -18,18 +19,14 @@ func (v *visit) statuses(ctx context.Context) {
 	posted, err := v.GitHub.RecentStatuses(ctx, v.project.Repository, sampled)
 	var theirs []string
 	for _, s := range posted {
-		linked := slices.ContainsFunc(v.project.Variants, func(variant *matrix.Variant) bool {
-			return jenkins.Mentions(s.Link, v.home(variant))
+		ofAVariant := slices.ContainsFunc(v.project.Variants, func(variant *matrix.Variant) bool {
+			return strings.EqualFold(s.Name, variant.Status) || jenkins.Mentions(s.Link, v.home(variant))
 		})
 		switch {
 		case isGate(s.Name), v.project.Requires(s.Name):
-		case v.project.Writes(s.Name):
-			if v.project.Statuses == "gate" || !strings.EqualFold(s.Creator, v.login) {
-				theirs = append(theirs, s.Name+" (as "+s.Creator+")")
-			}
-		// What ci-bot has posted for a variant that is now gone is not Jenkins's.
-		case strings.EqualFold(s.Creator, v.login) && strings.HasPrefix(s.Name, v.project.StatusPrefix+"/"):
-		case linked, strings.HasPrefix(s.Name, "continuous-integration/jenkins/"):
+		// ci-bot's own, also for a variant that is now gone.
+		case strings.EqualFold(s.Creator, v.login) && strings.HasPrefix(strings.ToLower(s.Name), strings.ToLower(v.project.StatusPrefix)+"/"):
+		case ofAVariant, strings.HasPrefix(s.Name, "continuous-integration/jenkins/"):
 			theirs = append(theirs, s.Name+" (as "+s.Creator+")")
 		}
 	}
@@ -37,9 +34,9 @@ func (v *visit) statuses(ctx context.Context) {
 	switch {
 	case err != nil:
 		v.unchecked(topic, err.Error(), tryAgain)
-	case v.project.Statuses == "gate" && len(theirs) > 0:
+	case v.project.Statuses == config.StatusesGate && len(theirs) > 0:
 		v.ok(topic, "Jenkins posts its own, as statuses: gate expects")
-	case v.project.Statuses == "gate", len(posted) == 0:
+	case v.project.Statuses == config.StatusesGate, len(posted) == 0:
 		v.unchecked(topic, "whether Jenkins posts its own: the latest pull requests show none", later)
 	case len(theirs) == 0:
 		v.ok(topic, "Jenkins has posted none by itself on the latest pull requests")

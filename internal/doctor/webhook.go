@@ -27,8 +27,12 @@ func (v *visit) isOurs(h github.Hook) bool {
 	if v.WebhookURL == "" {
 		return strings.HasSuffix(h.Path, "/webhook")
 	}
-	wanted, err := url.Parse(v.WebhookURL)
-	return err == nil && strings.EqualFold(wanted.Host, h.Host) && wanted.Path == h.Path
+	address := strings.TrimSpace(v.WebhookURL)
+	if !strings.Contains(address, "://") {
+		address = "https://" + address
+	}
+	wanted, err := url.Parse(address)
+	return err == nil && strings.EqualFold(wanted.Host, h.Host) && strings.TrimSuffix(wanted.Path, "/") == strings.TrimSuffix(h.Path, "/")
 }
 
 func (v *visit) webhook(ctx context.Context) {
