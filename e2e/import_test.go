@@ -55,6 +55,7 @@ func TestImportOfAwkwardJobsIsValid(t *testing.T) {
 	w.jenkins.SetJob("ci/blind", jenkins.Job{Parameters: []jenkins.Parameter{
 		choice("JOB", "", "ON", "on", "10.10", "a\nb"), choice("token", "a", "b"), choice("OS", "a", "b")}})
 	w.jenkins.SetJob("ci/other", jenkins.Job{Parameters: append(jenkins.Strings("sha1"), choice("OS", "a", "c"))})
+	w.jenkins.SetJob("ci/twice", jenkins.Job{Parameters: append(jenkins.Strings("sha1", "sha1"), choice("ISA", "a", "b"), choice("ISA", "a", "b"))})
 	w.jenkins.SetJob("ci/old", jenkins.Job{Disabled: true})
 	w.jenkins.SetMultibranch("ci/deep/mb", jenkins.Multibranch{})
 	for _, folder := range []string{"ci/deep", "ci/deep/mb", "/", "ci"} {

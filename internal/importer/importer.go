@@ -112,8 +112,9 @@ func (d *draft) add(e jenkins.Entry) {
 		j.notes = append(j.notes, "Multibranch: Jenkins picks the commit. A new pull request's job has no parameters, so none is suggested.")
 		return
 	}
+	j.declared.Parameters = distinct(j.declared.Parameters)
 	j.guess()
-	for _, p := range e.Job.Parameters {
+	for _, p := range j.declared.Parameters {
 		if len(p.Choices) > 1 {
 			d.suggest(j, p)
 		}

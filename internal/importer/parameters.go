@@ -23,6 +23,17 @@ var usual = []struct {
 
 var separators = strings.NewReplacer("_", "", "-", "", ".", "", " ", "")
 
+// distinct keeps the first parameter of each name. Jenkins lets a job declare one twice, but a config cannot set it twice.
+func distinct(parameters []ci.Parameter) (first []ci.Parameter) {
+	seen := map[string]bool{}
+	for _, p := range parameters {
+		if !seen[p.Name] {
+			first, seen[p.Name] = append(first, p), true
+		}
+	}
+	return first
+}
+
 // guess maps the job's own parameters, unless it declares ci-bot's.
 func (j *job) guess() {
 	for _, u := range usual {
