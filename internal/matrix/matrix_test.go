@@ -81,6 +81,9 @@ func TestSelect(t *testing.T) {
 		"lint unix-gpuu win":     "lint [{unix-gpuu unix-gpu true}]",
 		"lint and */static":      "lint [{and all true}]",
 		"lint and os=windows":    "lint [{and all true}]",
+		"[lint?]":                "lint []",
+		"[lin?]":                 "lint []",
+		"lint and failed?":       "lint []",
 		"wim lint":               " [{wim win true}]",
 	} {
 		s := p.Select(strings.Fields(strings.Trim(list, "[]")), strings.HasPrefix(list, "["), func(v *Variant) bool { return v.Job.Name == "win" })

@@ -77,6 +77,12 @@ func (p *Project) Select(words []string, bracketed bool, failed func(*Variant) b
 }
 
 func (p *Project) match(word string, failed func(*Variant) bool) (variants []*Variant, named, ok bool) {
+	// "[edge?]" asks for edge, if there is one.
+	if asked := strings.TrimRight(word, "?"); asked != word {
+		if variants, named, ok = p.match(asked, failed); ok {
+			return variants, named, true
+		}
+	}
 	switch word {
 	case "all":
 		return p.Variants, false, true
@@ -97,7 +103,7 @@ func (p *Project) match(word string, failed func(*Variant) bool) (variants []*Va
 
 // picksOut reports whether a word amid prose stands for some variants, and cannot be prose itself.
 func (p *Project) picksOut(word string) bool {
-	if word = names.Fold(word); word == "all" || word == "failed" || strings.Trim(word, "*?") == "" {
+	if word = strings.TrimRight(names.Fold(word), "?"); word == "all" || word == "failed" || strings.Trim(word, "*?") == "" {
 		return false
 	}
 	_, _, ok := p.match(word, nil)
