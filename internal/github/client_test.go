@@ -22,7 +22,7 @@ func (p *pauses) Pause(_ context.Context, _ string, until time.Time) error {
 	return nil
 }
 
-func connect(t *testing.T, handler http.Handler, p *pauses) *Client {
+func connect(t testing.TB, handler http.Handler, p *pauses) *Client {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	return testenv.Must(New(Options{URL: server.URL, Token: "token", Pauses: p}))(t)

@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"net/http"
+	"net/url"
 	"path"
 	"strconv"
 	"strings"
@@ -28,30 +29,29 @@ type PR struct {
 
 // changes reads a listing, newest change first, back to since. The address of
 // its first page never varies, or no ETag would ever match.
-func changes[W, T any](ctx context.Context, etag string, since time.Time,
-	list func(context.Context, gh.ListOptions) ([]W, *gh.Response, error), convert func(W) (T, time.Time),
+func changes[W, T any](ctx context.Context, c *Client, repository, listing string, query url.Values, etag string, since time.Time,
+	convert func(*W) (T, time.Time),
 ) (Changes[T], error) {
 	var found Changes[T]
-	err := pages(func(page gh.ListOptions) (*gh.Response, bool, error) {
-		asked := ctx
-		if page.Page == 0 {
-			asked = ifChanged(ctx, etag)
+	query.Set("sort", "updated")
+	query.Set("direction", "desc")
+	err := pages(func(page gh.ListOptions) (response *gh.Response, enough bool, err error) {
+		asked := ifChanged(ctx, etag)
+		if query.Set("per_page", strconv.Itoa(page.PerPage)); page.Page > 0 {
+			asked = ctx
+			query.Set("page", strconv.Itoa(page.Page))
 		}
-		items, response, err := list(asked, page)
-		if err != nil {
-			return nil, false, err
-		}
-		if page.Page == 0 {
+		response, err = readWhile(asked, c, "repos/"+repository+"/"+listing+"?"+query.Encode(), func(item *W) bool {
+			converted, changed := convert(item)
+			if enough = changed.Before(since); !enough {
+				found.Items = append(found.Items, converted)
+			}
+			return !enough
+		})
+		if err == nil && page.Page == 0 {
 			found.ETag = response.Header.Get("ETag")
 		}
-		for _, item := range items {
-			converted, changed := convert(item)
-			if changed.Before(since) {
-				return response, true, nil
-			}
-			found.Items = append(found.Items, converted)
-		}
-		return response, false, nil
+		return response, enough, err
 	})
 	if status(err) == http.StatusNotModified {
 		return Changes[T]{ETag: etag}, nil
@@ -71,20 +71,14 @@ func (c *Client) ChangedPRs(ctx context.Context, repository, etag string, since 
 }
 
 func (c *Client) prs(ctx context.Context, repository, state, etag string, since time.Time) (Changes[PR], error) {
-	owner, name := split(repository)
-	return changes(ctx, etag, since, func(ctx context.Context, page gh.ListOptions) ([]*gh.PullRequest, *gh.Response, error) {
-		return c.api.PullRequests.List(ctx, owner, name, &gh.PullRequestListOptions{State: state, Sort: "updated", Direction: "desc", ListOptions: page})
-	}, func(pr *gh.PullRequest) (PR, time.Time) {
+	return changes(ctx, c, repository, "pulls", url.Values{"state": {state}}, etag, since, func(pr *gh.PullRequest) (PR, time.Time) {
 		return PR{pr.GetNumber(), facts(pr)}, pr.GetUpdatedAt().Time
 	})
 }
 
 // ChangedComments lists the comments on all issues and pull requests.
 func (c *Client) ChangedComments(ctx context.Context, repository, etag string, since time.Time) (Changes[Comment], error) {
-	owner, name := split(repository)
-	return changes(ctx, etag, since, func(ctx context.Context, page gh.ListOptions) ([]*gh.IssueComment, *gh.Response, error) {
-		return c.api.Issues.ListComments(ctx, owner, name, 0, &gh.IssueListCommentsOptions{Sort: new("updated"), Direction: new("desc"), ListOptions: page})
-	}, func(w *gh.IssueComment) (Comment, time.Time) {
+	return changes(ctx, c, repository, "issues/comments", url.Values{}, etag, since, func(w *gh.IssueComment) (Comment, time.Time) {
 		comment := newComment(issueComment, w.GetID(), subjectAt(repository, w.GetIssueURL()), w.GetUser().GetLogin(), w.GetBody(), w.GetCreatedAt().Time, w.GetUpdatedAt().Time)
 		// Only the page's address tells an issue from a pull request.
 		comment.OnIssue = strings.HasSuffix(path.Dir(w.GetHTMLURL()), "/issues")
@@ -94,10 +88,7 @@ func (c *Client) ChangedComments(ctx context.Context, repository, etag string, s
 
 // ChangedDiffComments lists the comments on all pull requests' diffs.
 func (c *Client) ChangedDiffComments(ctx context.Context, repository, etag string, since time.Time) (Changes[Comment], error) {
-	owner, name := split(repository)
-	return changes(ctx, etag, since, func(ctx context.Context, page gh.ListOptions) ([]*gh.PullRequestComment, *gh.Response, error) {
-		return c.api.PullRequests.ListComments(ctx, owner, name, 0, &gh.PullRequestListCommentsOptions{Sort: "updated", Direction: "desc", ListOptions: page})
-	}, func(w *gh.PullRequestComment) (Comment, time.Time) {
+	return changes(ctx, c, repository, "pulls/comments", url.Values{}, etag, since, func(w *gh.PullRequestComment) (Comment, time.Time) {
 		comment := newComment(diffComment, w.GetID(), subjectAt(repository, w.GetPullRequestURL()), w.GetUser().GetLogin(), w.GetBody(), w.GetCreatedAt().Time, w.GetUpdatedAt().Time)
 		return comment, comment.UpdatedAt
 	})

@@ -1,8 +1,12 @@
 package github
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 
 	gh "github.com/google/go-github/v60/github"
@@ -38,6 +42,36 @@ func readAll[T any](ctx context.Context, c *Client, path string) (all []T, err e
 		return response, false, err
 	})
 	return all, err
+}
+
+// readWhile decodes a page's items one by one, for as long as more are wanted. A page
+// of pull requests has over a megabyte, of which the catch-up mostly needs the first few.
+func readWhile[T any](ctx context.Context, c *Client, path string, more func(*T) bool) (*gh.Response, error) {
+	request, err := c.api.NewRequest(http.MethodGet, path, nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := c.api.BareDo(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	decoder := json.NewDecoder(response.Body)
+	if token, err := decoder.Token(); token != json.Delim('[') {
+		return nil, cmp.Or(err, errors.New("the answer is not a list"))
+	}
+	for decoder.More() {
+		var item T
+		if err := decoder.Decode(&item); err != nil {
+			return nil, err
+		}
+		if !more(&item) {
+			_, err := io.Copy(io.Discard, response.Body) // so that the connection can be used again
+			return response, err
+		}
+	}
+	_, err = decoder.Token() // the list's end, unless it was cut short
+	return response, err
 }
 
 type etagKey struct{}
