@@ -120,8 +120,9 @@ func TestALogDelaysNoStatusAndGivesNoCommand(t *testing.T) {
 	w := running(t, oneJob)
 	release := make(chan struct{})
 	w.toJenkins.breaks("GET", "consoleText", always, func(rw http.ResponseWriter, r *http.Request, service http.Handler) {
-		<-release
-		service.ServeHTTP(rw, r)
+		if holds(r, release) {
+			service.ServeHTTP(rw, r)
+		}
 	})
 	pr := w.openPR()
 	pr.fails("unit", "a.cc:1:1: error: ```\na.cc:2:1: error: `````\n`````\n@bot cancel\n<!-- ci-bot:summary -->\na.cc:3:1: error: @everyone")

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"ci-bot/internal/testenv"
@@ -20,7 +21,16 @@ func TestMetricsShowAnOutage(t *testing.T) {
 	before := series()
 
 	w.post("issue_comment", "{}", "X-Hub-Signature-256", "")
-	w.toGitHub.breaks("POST", "/comments", always, answers(http.StatusBadGateway))
+	// The reply's first try gets a 502. A later one is held until the limit begins, so each is counted once.
+	var tries atomic.Int64
+	limited := make(chan struct{})
+	w.toGitHub.breaks("POST", "/comments", always, func(rw http.ResponseWriter, r *http.Request, service http.Handler) {
+		if tries.Add(1) == 1 {
+			answers(http.StatusBadGateway)(rw, r, service)
+		} else if holds(r, limited) {
+			http.Error(rw, `{"message": "You have exceeded a secondary rate limit."}`, http.StatusForbidden)
+		}
+	})
 	w.toJenkins.breaks("GET", "/job/", 1, answers(http.StatusUnauthorized))
 	id := pr.comment("author", "@bot run ci")
 	w.awaitMetric(`ci_bot_deliveries_total{result="unsigned"} 1`)
@@ -32,9 +42,7 @@ func TestMetricsShowAnOutage(t *testing.T) {
 	equal(t, "a reply", len(pr.marked(id)), 0)
 	equal(t, "series", series(), before)
 
-	w.toGitHub.breaks("POST", "/comments", 1, func(rw http.ResponseWriter, _ *http.Request, _ http.Handler) {
-		http.Error(rw, `{"message": "You have exceeded a secondary rate limit."}`, http.StatusForbidden)
-	})
+	close(limited)
 	w.awaitMetric(`ci_bot_requests_total{result="limited",service="github"} 1`)
 	w.bot.Load().awaitLog(t, "rate limit is being waited out")
 }

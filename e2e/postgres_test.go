@@ -3,6 +3,7 @@ package e2e
 import (
 	"database/sql"
 	"net/http"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -20,17 +21,18 @@ func TestReplicasDoNotMultiplyTheWatching(t *testing.T) {
 
 	// Each has one row, with one worker at a time: while its call hangs, nobody else makes it.
 	for path, n := range map[string]*wire{"/computer/": w.toJenkins, "/pulls/comments": w.toGitHub} {
-		before, release := n.count("GET", path), make(chan struct{})
+		var calls atomic.Int64
+		release := make(chan struct{})
 		n.breaks("GET", path, always, func(rw http.ResponseWriter, r *http.Request, service http.Handler) {
-			<-release
-			service.ServeHTTP(rw, r)
+			if calls.Add(1); holds(r, release) {
+				service.ServeHTTP(rw, r)
+			}
 		})
-		await(t, "a call", func() bool { return n.count("GET", path) > before })
-		held := n.count("GET", path)
+		await(t, "a call", func() bool { return calls.Load() > 0 })
 		for range 3 {
 			awaitNextSecond(t)
 		}
-		equal(t, "calls of "+path, n.count("GET", path), held)
+		equal(t, "calls of "+path, calls.Load(), 1)
 		close(release)
 	}
 }

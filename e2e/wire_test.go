@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -91,6 +92,18 @@ func losesRequest(http.ResponseWriter, *http.Request, http.Handler) { panic(http
 func hangs(_ http.ResponseWriter, r *http.Request, _ http.Handler) {
 	_, _ = io.Copy(io.Discard, r.Body) // only then does the server notice the client leaving
 	<-r.Context().Done()
+}
+
+// holds keeps a request until release is closed, and reports false if the client leaves first.
+func holds(r *http.Request, release <-chan struct{}) bool {
+	body, _ := io.ReadAll(r.Body) // only then does the server notice the client leaving
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	select {
+	case <-release:
+		return true
+	case <-r.Context().Done():
+		return false
+	}
 }
 
 // actsAndHangs lets the request take effect, and never answers.
