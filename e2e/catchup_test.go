@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -42,6 +44,7 @@ func TestEverythingWorksWithNoWebhooks(t *testing.T) {
 	w := deafWorld(t, oneJob)
 	w.start()
 	w.awaitRounds(2)
+	awaitNextSecond(t) // a review from the first start's own second is history
 	pr := w.openPR()
 	pr.awaitStatus("unit", "pending", "Building")
 	w.github.Push(pr.number)
@@ -97,6 +100,7 @@ func TestAnIdleRepositoryCostsNoQuota(t *testing.T) {
 
 func TestWhatHappenedWhileStopped(t *testing.T) {
 	w := running(t, oneJob)
+	awaitNextSecond(t) // a review from the first start's own second is history
 	edited, reordered, pushed := w.openPR(), w.openPR(), w.openPR()
 	for _, pr := range []pull{edited, reordered, pushed} {
 		pr.awaitStatus("unit", "pending", "Building")
@@ -123,6 +127,19 @@ func TestWhatHappenedWhileStopped(t *testing.T) {
 	}
 }
 
+// limitFromNextRequest begins a limit as ci-bot's next request arrives, so that
+// it cannot be over before ci-bot has met it.
+func (w *world) limitFromNextRequest(limit github.Limit, length time.Duration) {
+	begin := sync.OnceFunc(func() {
+		limit.Until = time.Now().Add(length)
+		w.github.Limit(limit)
+	})
+	w.toGitHub.breaks("", "", always, func(rw http.ResponseWriter, r *http.Request, service http.Handler) {
+		begin()
+		service.ServeHTTP(rw, r)
+	})
+}
+
 func TestALimitIsWaitedOut(t *testing.T) {
 	t.Parallel()
 	for _, limit := range []github.Limit{{Status: 403}, {Status: 429, Secondary: true}} {
@@ -133,8 +150,7 @@ func TestALimitIsWaitedOut(t *testing.T) {
 				pr.awaitStatus(variant, "pending", "Building")
 			}
 			pr.awaitSummary("`unit` | ⏳ Building", "`gpu/shared` | ⏳ Building", "`gpu/static` | ⏳ Building")
-			limit.Until = time.Now().Add(6 * time.Second)
-			w.github.Limit(limit)
+			w.limitFromNextRequest(limit, 6*time.Second)
 			rerun := pr.comment("author", "@bot run ci unit")
 			w.bot.Load().awaitLog(t, "rate limit")
 
