@@ -74,8 +74,9 @@ func TestWhatVoidsResults(t *testing.T) {
 }
 
 func TestAnOldPassNoLongerCounts(t *testing.T) {
-	w := running(t, "  gate: {maxAge: 8s}\n"+oneJob)
+	w := running(t, "  gate: {maxAge: 1h}\n"+oneJob)
 	pr := w.green()
+	w.edit(1, "  gate: {maxAge: 8s}\n"+oneJob) // only now, or the pass could expire before it is shown
 	pr.awaitStatus(gate, "pending", "Passed over 8s ago: unit. Comment: @bot run ci [failed]")
 	pr.awaitStatus("unit", "pending", "Passed over 8s ago")
 	pr.awaitSummary("Passed over 8s ago")
@@ -174,9 +175,16 @@ func TestAMultibranchBuildOfAnUnapprovedCommitIsStopped(t *testing.T) {
 func TestAScanBuildsNoUnapprovedCommit(t *testing.T) {
 	w := running(t, "  access: {forks: approve}\n"+multibranch)
 	w.jenkins.SetMultibranch("mb/unit", jenkins.Multibranch{})
+	w.jenkins.HoldQueue(true) // or ci-bot would race with the quiet period
 	outsiders := w.openPR()
 	outsiders.awaitStatus("unit", "pending", "approval")
-	w.open(github.NewPR{}).awaitStatus("unit", "pending", "Building")
+	insiders := w.open(github.NewPR{})
+	await(t, "the scan's other item to be cancelled", func() bool {
+		queue := w.jenkins.Queue()
+		return len(queue) == 1 && queue[0].Job == "mb/unit/PR-2"
+	})
+	w.jenkins.HoldQueue(false)
+	insiders.awaitStatus("unit", "pending", "Building")
 	equal(t, "job", w.awaitBuilds(1)[0].Job, "mb/unit/PR-2")
 	outsiders.say("committer", "@bot ok "+outsiders.sha())
 	outsiders.passAll()

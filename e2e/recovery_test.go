@@ -194,11 +194,13 @@ func TestCancelDuringAScanStopsItsBuild(t *testing.T) {
 	w := running(t, multibranch)
 	w.jenkins.SetMultibranch("mb/unit", jenkins.Multibranch{})
 	w.jenkins.HoldScans(true)
+	w.jenkins.HoldQueue(true) // or ci-bot would race with the quiet period
 	pr := w.openPR()
 	pr.awaitStatus("unit", "pending", "scanning")
 	pr.say("author", "@bot cancel")
 	w.jenkins.HoldScans(false)
 	await(t, "its item to be cancelled", func() bool { return w.toJenkins.count("POST", "cancelItem") == 1 && len(w.jenkins.Queue()) == 0 })
+	w.jenkins.HoldQueue(false)
 	w.awaitBuilds(0)
 }
 
