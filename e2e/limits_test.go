@@ -11,8 +11,14 @@ import (
 )
 
 func (w *world) restartAfterWrites(ofTheGate int) {
+	db := testenv.Must(sql.Open("sqlite", w.database+"?_pragma=busy_timeout(60000)"))(w.t)
+	// A status whose answer ci-bot has not recorded is written again after a restart.
+	await(w.t, "each status to be confirmed", func() bool {
+		var unsure int
+		testenv.OK(w.t, db.QueryRow(`SELECT count(*) FROM statuses WHERE data->>'unsure'`).Scan(&unsure))
+		return unsure == 0
+	})
 	w.bot.Load().end(syscall.SIGTERM)
-	db := testenv.Must(sql.Open("sqlite", w.database))(w.t)
 	testenv.Must(db.Exec(`UPDATE statuses SET data = json_set(data, '$.writes', ?) WHERE name = ?`, ofTheGate, gate))(w.t)
 	testenv.OK(w.t, db.Close())
 	w.start()

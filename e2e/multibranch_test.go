@@ -94,6 +94,7 @@ func TestMultibranchRevivesAReopenedPRsJob(t *testing.T) {
 	pr := w.openPR()
 	pr.awaitStatus("unit", "pending", "Building")
 	w.github.Close(pr.number)
+	w.awaitAborted(0)
 	w.openPR().awaitStatus("unit", "pending", "Building") // its scan disables the closed one's job
 	w.github.Reopen(pr.number)
 	equal(t, "job", w.awaitBuilds(3)[2].Job, "mb/unit/PR-1")
