@@ -26,7 +26,8 @@ func (w *world) awaitRounds(rounds int) {
 	w.t.Helper()
 	begun := func() int { return w.toGitHub.count("GET", "/pulls"+conditional) }
 	want := begun() + rounds
-	await(w.t, "the catch-up", func() bool { return begun() >= want })
+	// A round may read the reviews of over a hundred pull requests, one by one.
+	awaitFor(w.t, 5*patience, "the catch-up", func() bool { return begun() >= want })
 }
 
 func (w *world) awaitFirstRound() {
