@@ -47,7 +47,7 @@ func TestFixture(t *testing.T) {
 	fork.awaitStatus("gpu/static", "pending", "Building")
 	w.jenkins.HoldQueue(true)
 	w.awaitStatusOn(w.github.PushBranch("master"), "unit", "pending", "")
-	w.github.Limit(github.Limit{Until: time.Now().Add(6 * time.Second)})
+	w.limitFromNextRequest(github.Limit{}, 6*time.Second)
 	unread := held.comment("committer", "@bot unhold")
 	w.bot.Load().awaitLog(t, "rate limit")
 	await(t, "the figures", func() bool { return strings.Contains(w.page("/api/v1"+ofProject+"/usage"), `"results":3`) })

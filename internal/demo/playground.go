@@ -101,7 +101,8 @@ func (p *playground) start(ctx, outside context.Context, stopped func(), setting
 		return err
 	}
 	p.github.OnDelivery(func(d github.Delivery) {
-		if err := deliver(ctx, d, urlOf(listener)+"/webhook"); err != nil && ctx.Err() == nil {
+		// Not under ctx: the service would warn of a delivery that the stop cut short.
+		if err := deliver(outside, d, urlOf(listener)+"/webhook"); err != nil && ctx.Err() == nil {
 			p.log.Warn("a delivery failed", "error", err)
 		}
 	})

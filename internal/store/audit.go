@@ -27,7 +27,7 @@ func (t *tx) audit(subject ci.Subject, entries []ci.Entry) error {
 // the order in which it was written.
 func (s *Store) Audit(ctx context.Context, subject string, each func(subject string, entry ci.Entry) error) error {
 	// Not in a transaction, whose timeout a slow reader of the output would meet.
-	rows, err := s.engine.pool().QueryContext(ctx, `SELECT subject, data FROM audit WHERE $1 = '' OR subject = $1 ORDER BY recorded_at, serial`, subject)
+	rows, err := s.engine.pool().QueryContext(ctx, `SELECT subject, data FROM audit WHERE $1 = '' OR subject = $1 ORDER BY recorded_at, serial`, subject) //nolint:rowserrcheck // eachRow does
 	if err != nil {
 		return err
 	}

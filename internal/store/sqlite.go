@@ -186,7 +186,7 @@ func (c *sqliteConn) query(each func(scanner) error, query string, args ...any) 
 	if err != nil {
 		return err
 	}
-	rows, err := statement.Query(args...)
+	rows, err := statement.Query(args...) //nolint:rowserrcheck // eachRow does
 	if err != nil {
 		return err
 	}
