@@ -53,6 +53,7 @@ type usage struct {
 	direct, comments int // all but the catch-up's, and those of them that are on comments
 	charged          int // the catch-up's, but for those that get a 304
 	rounds           int // of the catch-up, over one repository each
+	teams            int // listings of a team's members
 	writes           int
 }
 
@@ -131,6 +132,9 @@ func (f *forge) count(r *http.Request, answer *httptest.ResponseRecorder) {
 	}
 	if r.Method != http.MethodGet {
 		f.usage.writes++
+	}
+	if strings.HasSuffix(r.URL.Path, "/members") {
+		f.usage.teams++
 	}
 	if strings.HasSuffix(r.URL.Path, "/branches") { // a round's last request
 		f.usage.rounds++

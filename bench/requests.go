@@ -92,7 +92,12 @@ func (b *bench) openToGreen(ctx context.Context, apart time.Duration) (used usag
 		if err := w.startEmpty(); err != nil {
 			return err
 		}
-		before, p := w.forge.used(), pull{w, w.forge.repositories[0], 1}
+		p := pull{w, w.forge.repositories[0], 1}
+		teams := len(p.Access.Teams())
+		if err := await(w.ctx, "the start's reading of the teams", func() bool { return w.forge.used().teams >= teams }); err != nil {
+			return err
+		}
+		before := w.forge.used()
 		sha := strings.Repeat("c0", 20)
 		w.farm.hold(sha)
 		started, err := p.trigger(variants, func() string {
