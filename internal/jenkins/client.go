@@ -15,7 +15,6 @@ package jenkins
 import (
 	"context"
 	"crypto/tls"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -24,6 +23,7 @@ import (
 	"strings"
 
 	"github.com/bndr/gojenkins"
+	json "github.com/go-json-experiment/json/v1"
 
 	"ci-bot/internal/ci"
 )

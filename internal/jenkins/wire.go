@@ -2,10 +2,11 @@ package jenkins
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"ci-bot/internal/ci"
 )

@@ -3,8 +3,9 @@ package store
 import (
 	"database/sql"
 	"database/sql/driver"
-	"encoding/json"
 	"errors"
+
+	json "github.com/go-json-experiment/json/v1" // Go 1.27's encoding/json, which is faster than 1.26's
 
 	"ci-bot/internal/ci"
 )
