@@ -49,8 +49,7 @@ func (b *bench) acknowledgements(ctx context.Context) (rows []row, err error) {
 // acknowledgeOnEmpty measures storing alone if GitHub is silent, as no command can then be obeyed.
 func (b *bench) acknowledgeOnEmpty(ctx context.Context, database string, replicas int, silent bool) (rates acks, err error) {
 	err = b.within(ctx, size{repositories: installations, open: 100}, database, func(w *world) error {
-		w.openPulls(func(int) string { return "" })
-		if err := w.start(replicas); err != nil {
+		if err := w.startEmpty(replicas); err != nil {
 			return err
 		}
 		w.forge.silent.Store(silent)

@@ -16,7 +16,7 @@ func (b *bench) jenkinsRequests(ctx context.Context) (rows []row, err error) {
 	const few, many = 10, 1000
 	window := max(time.Duration(b.samples/10), 3) * time.Second
 	err = b.within(ctx, size{repositories: installations, open: many / variants / installations}, "", func(w *world) error {
-		if err := w.startEmpty(); err != nil {
+		if err := w.startEmpty(1); err != nil {
 			return err
 		}
 		first, err := w.pulls[0].build(few)
@@ -89,7 +89,7 @@ func (b *bench) openToGreen(ctx context.Context, apart time.Duration) (used usag
 	err = b.within(ctx, size{repositories: 1}, "", func(w *world) error {
 		// Between the ends of builds that take hours, the catch-up has time to see each change alone.
 		w.flags = []string{"--resync", "500ms"}
-		if err := w.startEmpty(); err != nil {
+		if err := w.startEmpty(1); err != nil {
 			return err
 		}
 		p := pull{w, w.forge.repositories[0], 1}

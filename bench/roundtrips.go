@@ -14,7 +14,7 @@ func (b *bench) roundTrips(ctx context.Context) (rows []row, err error) {
 	const reads = 15
 	s := size{repositories: 1, open: max(b.samples/10, 3)}
 	err = b.within(ctx, s, "", func(w *world) error {
-		if err := w.startEmpty(); err != nil {
+		if err := w.startEmpty(1); err != nil {
 			return err
 		}
 		w.forge.delay.Store(int64(delay))

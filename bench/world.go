@@ -80,10 +80,10 @@ func (w *world) openPulls(sha func(index int) string) {
 	}
 }
 
-// startEmpty starts one ci-bot that has never seen the open pull requests.
-func (w *world) startEmpty() error {
+// startEmpty starts replicas that have never seen the open pull requests.
+func (w *world) startEmpty(replicas int) error {
 	w.openPulls(func(int) string { return "" })
-	return w.start(1)
+	return w.start(replicas)
 }
 
 // start starts the replicas, and waits until they have caught up with every repository.

@@ -89,10 +89,7 @@ func losesAnswer(_ http.ResponseWriter, r *http.Request, service http.Handler) {
 func losesRequest(http.ResponseWriter, *http.Request, http.Handler) { panic(http.ErrAbortHandler) }
 
 // hangs never answers.
-func hangs(_ http.ResponseWriter, r *http.Request, _ http.Handler) {
-	_, _ = io.Copy(io.Discard, r.Body) // only then does the server notice the client leaving
-	<-r.Context().Done()
-}
+func hangs(_ http.ResponseWriter, r *http.Request, _ http.Handler) { holds(r, nil) }
 
 // holds keeps a request until release is closed, and reports false if the client leaves first.
 func holds(r *http.Request, release <-chan struct{}) bool {

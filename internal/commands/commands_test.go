@@ -20,8 +20,18 @@ func spell(body string) string {
 	return strings.Join(all, ";")
 }
 
+// spelt checks that each comment is spelt as given.
+func spelt(t *testing.T, comments map[string]string) {
+	t.Helper()
+	for body, want := range comments {
+		if got := spell(body); got != want {
+			t.Errorf("%.200q: got %.200s, want %s", body, got, want)
+		}
+	}
+}
+
 func TestGrammar(t *testing.T) {
-	for body, want := range map[string]string{
+	spelt(t, map[string]string{
 		"@bot run ci":                                                 "run()",
 		"@BOT Re-Run CI [A,b  c]":                                     "run[A b c]",
 		"@bot rerun ci[a]":                                            "run[a]",
@@ -71,11 +81,7 @@ func TestGrammar(t *testing.T) {
 		"@bot run a\n-----Original Message-----\n@bot run b":          "run(a)",
 		"@bot run a\n\n____\n**Von:** x\n**Gesendet:** y\n@bot run b": "run(a)",
 		"@bot run a\n________\nFrom: x <a@b.example>\nSent: y\n@bot run b": "run(a)",
-	} {
-		if got := spell(body); got != want {
-			t.Errorf("%q: got %s, want %s", body, got, want)
-		}
-	}
+	})
 }
 
 func TestNotCommands(t *testing.T) {
@@ -152,18 +158,14 @@ func TestCommentsGiveWhatTheirCleanFormsDo(t *testing.T) {
 }
 
 func TestNamesAndPatternsAreKeptWhole(t *testing.T) {
-	for body, want := range map[string]string{
+	spelt(t, map[string]string{
 		"@bot run ci [cuda1?, ?in]": "run[cuda1? ?in]",
 		"@bot run ci ?in, a? b":     "run(?in a)",
 		"@bot run ci [**/a, **/b]":  "run[**/a **/b]",
 		"@bot run ci-*":             "run(ci-*)",
 		"@bot run ci.lint":          "run(ci.lint)",
 		"@bot run ci=fast":          "run(ci=fast)",
-	} {
-		if got := spell(body); got != want {
-			t.Errorf("%q: got %s, want %s", body, got, want)
-		}
-	}
+	})
 }
 
 func TestTextIsKeptWhole(t *testing.T) {
@@ -198,17 +200,13 @@ func TestKubernetessSpelling(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	for body, want := range map[string]string{
+	spelt(t, map[string]string{
 		strings.Repeat("@bot help\n", MaxCommands+1):                "help()50 commands",
 		"@bot run [" + strings.Repeat("a,", MaxWords+1) + "]":       "run()1000 words in its lists",
 		"@bot run a\n\n" + strings.Repeat("> ", MaxNesting+1) + "x": "run()100 levels of nesting",
 		"@bot run a\n" + strings.Repeat("[a](", MaxLinks+1):         "run()1000 links",
 		"@bot run a\n" + strings.Repeat("x", MaxBytes):              "run()262144 bytes",
-	} {
-		if got := spell(body); got != want {
-			t.Errorf("%.30q: got %.80s, want %s", body, got, want)
-		}
-	}
+	})
 }
 
 func FuzzParse(f *testing.F) {

@@ -24,16 +24,8 @@ func openAndClosed(t *testing.T, s *Store) {
 }
 
 // woken names the rows of a kind that there is work on.
-func woken(t *testing.T, s *Store, kind Kind) (names []string) {
-	t.Helper()
-	testenv.OK(t, s.read(t.Context(), func(t *tx) error {
-		rows, err := list(t, single[string], `SELECT name FROM work WHERE kind = $1 ORDER BY name`, kind)
-		for _, name := range rows {
-			names = append(names, *name)
-		}
-		return err
-	}))
-	return names
+func woken(t *testing.T, s *Store, kind Kind) []string {
+	return column(t, s, `SELECT name FROM work WHERE kind = $1 ORDER BY name`, kind)
 }
 
 func TestANewConfigWakesNoClosedPR(t *testing.T) {

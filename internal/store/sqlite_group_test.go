@@ -29,17 +29,6 @@ func together(t *testing.T, s *Store, writes ...func() error) []error {
 	return results
 }
 
-func marks(t *testing.T, s *Store) (names []string) {
-	testenv.OK(t, s.read(t.Context(), func(t *tx) error {
-		rows, err := list(t, single[string], `SELECT name FROM marks ORDER BY name`)
-		for _, name := range rows {
-			names = append(names, *name)
-		}
-		return err
-	}))
-	return names
-}
-
 func TestAWriteInAGroupFailsAloneAndReturnsOnlyOnceCommitted(t *testing.T) {
 	s := open(t, filepath.Join(t.TempDir(), "ci-bot.db"))
 	write := func(name string, then func() error) func() error {

@@ -50,6 +50,23 @@ func execute(t *testing.T, s *Store, statement string) {
 	testenv.OK(t, s.write(t.Context(), func(t *tx) error { return t.do(statement) }))
 }
 
+// column reads a query of one text column.
+func column(t *testing.T, s *Store, query string, args ...any) (texts []string) {
+	t.Helper()
+	testenv.OK(t, s.read(t.Context(), func(t *tx) error {
+		rows, err := list(t, single[string], query, args...)
+		for _, text := range rows {
+			texts = append(texts, *text)
+		}
+		return err
+	}))
+	return texts
+}
+
+func marks(t *testing.T, s *Store) []string {
+	return column(t, s, `SELECT name FROM marks ORDER BY name`)
+}
+
 func same(t *testing.T, want, got any) {
 	t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
