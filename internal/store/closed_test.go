@@ -25,6 +25,7 @@ func openAndClosed(t *testing.T, s *Store) {
 
 // woken names the rows of a kind that there is work on.
 func woken(t *testing.T, s *Store, kind Kind) []string {
+	t.Helper()
 	return column(t, s, `SELECT name FROM work WHERE kind = $1 ORDER BY name`, kind)
 }
 

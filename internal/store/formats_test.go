@@ -71,19 +71,16 @@ func restore(t *testing.T, fixture, database string) {
 }
 
 func keepsAll[T any](t *testing.T, s *Store, table string) {
-	testenv.OK(t, s.read(t.Context(), func(tx *tx) error {
-		texts, err := list(tx, single[string], "SELECT data FROM "+table)
-		if len(texts) == 0 {
-			t.Errorf("%s is empty", table)
-		}
-		for _, text := range texts {
-			var record T
-			var stored, kept any
-			testenv.OK(t, json.Unmarshal([]byte(*text), &record))
-			testenv.OK(t, json.Unmarshal([]byte(*text), &stored))
-			testenv.OK(t, json.Unmarshal(testenv.Must(json.Marshal(record))(t), &kept))
-			same(t, stored, kept)
-		}
-		return err
-	}))
+	texts := column(t, s, "SELECT data FROM "+table)
+	if len(texts) == 0 {
+		t.Errorf("%s is empty", table)
+	}
+	for _, text := range texts {
+		var record T
+		var stored, kept any
+		testenv.OK(t, json.Unmarshal([]byte(text), &record))
+		testenv.OK(t, json.Unmarshal([]byte(text), &stored))
+		testenv.OK(t, json.Unmarshal(testenv.Must(json.Marshal(record))(t), &kept))
+		same(t, stored, kept)
+	}
 }
