@@ -19,71 +19,64 @@ import (
 const (
 	connections  = 32
 	deliverySize = 12_000
+	ackTarget    = 300 // durable acknowledgements a second
 )
 
-// acks is deliveries answered a second: those that are stored, and equal ones that are not.
-type acks struct {
-	stored, unstored float64
-	builds           int // started meanwhile
+// ackRates is how many deliveries were answered a second.
+type ackRates struct {
+	stored  float64
+	ignored float64 // the baseline: equal deliveries that are addressed to another bot, and so are not stored
+	builds  int     // how many builds started meanwhile
 }
 
-func (a acks) row(what string) row {
-	return row{what, fmt.Sprintf("%.0f a second, %.2f of the baseline; %d builds started meanwhile", a.stored, a.stored/a.unstored, a.builds),
-		fmt.Sprintf("%.0f a second, storing nothing", a.unstored), "half or better", verdict(a.stored >= a.unstored/2)}
+func (a ackRates) row(prefix string) row {
+	return row{prefix + "durable acknowledgements of 12 KB deliveries on 32 connections, while their commands are obeyed",
+		fmt.Sprintf("%.0f a second; %d builds started meanwhile", a.stored, a.builds),
+		fmt.Sprintf("%.0f a second, storing nothing", a.ignored), fmt.Sprint(ackTarget, " a second"), verdict(a.stored >= ackTarget)}
 }
 
 func (b *bench) deliveries() int { return 50 * b.samples }
 
+// acknowledgements measures SQLite. The benchmark "replicas" does the same on PostgreSQL.
 func (b *bench) acknowledgements(ctx context.Context) (rows []row, err error) {
-	for _, silent := range []bool{true, false} {
-		rates, err := b.acknowledgeOnEmpty(ctx, "", 1, silent)
-		if err != nil {
-			return rows, err
-		}
-		rows = append(rows, rates.row("Durable acknowledgements of 12 KB deliveries, 32 connections, "+
-			map[bool]string{true: "GitHub not answering", false: "the commands being obeyed meanwhile"}[silent]))
-	}
-	return rows, nil
-}
-
-// acknowledgeOnEmpty measures storing alone if GitHub is silent, as no command can then be obeyed.
-func (b *bench) acknowledgeOnEmpty(ctx context.Context, database string, replicas int, silent bool) (rates acks, err error) {
-	err = b.within(ctx, size{repositories: installations, open: 100}, database, func(w *world) error {
-		if err := w.startEmpty(replicas); err != nil {
+	err = b.withWorld(ctx, size{repositories: installations, open: 100}, "", func(w *world) error {
+		if err := w.startEmpty(); err != nil {
 			return err
 		}
-		w.forge.silent.Store(silent)
-		rates, err = w.acknowledge(b.deliveries())
+		rates, err := w.acknowledge(b.deliveries())
+		if err == nil {
+			rows = []row{rates.row("SQLite: ")}
+		}
 		return err
 	})
-	return rates, err
+	return rows, err
 }
 
 // acknowledge floods ci-bot with commands for another bot, and then with its
 // own. At the last answer it kills ci-bot, and counts what the database has.
-func (w *world) acknowledge(count int) (rates acks, err error) {
+func (w *world) acknowledge(count int) (rates ackRates, err error) {
 	const comments = `SELECT count(*) FROM comments`
 	before, err := number(w.ctx, w.database, comments)
 	if err != nil {
 		return rates, err
 	}
 	samples := w.sampleDeliveries()
-	others, own := forgeCommands(samples, "@bod", count), forgeCommands(samples, "@bot", count)
+	others, own := makeCommandDeliveries(samples, "@bod", count), makeCommandDeliveries(samples, "@bot", count)
 	if got := len(own[0].Body); got < deliverySize-1 || got > deliverySize*1.05 {
 		return rates, fmt.Errorf("a delivery has %d bytes, not about %d", got, deliverySize)
 	}
 	if _, err = w.flood(others[:count/10], "nothing to do"); err != nil { // opens the connections
 		return rates, err
 	}
-	if rates.unstored, err = w.flood(others, "nothing to do"); err != nil {
+	if rates.ignored, err = w.flood(others, "nothing to do"); err != nil {
 		return rates, err
 	}
-	builds := len(w.farm.Builds())
+	builds := len(w.fakeJenkins.Builds())
 	if rates.stored, err = w.flood(own, "stored"); err != nil {
 		return rates, err
 	}
 	w.stop(syscall.SIGKILL)
-	rates.builds = len(w.farm.Builds()) - builds
+	rates.builds = len(w.fakeJenkins.Builds()) - builds
 	after, err := number(w.ctx, w.database, comments)
 	if err == nil && after-before != count {
 		err = fmt.Errorf("%d deliveries were said to be stored, and %d are", count, after-before)
@@ -136,8 +129,8 @@ func (w *world) sampleDeliveries() []sample {
 	return samples
 }
 
-// forgeCommands makes signed deliveries of new comments. The issue gets labels until the size is reached.
-func forgeCommands(samples []sample, mention string, count int) []github.Delivery {
+// makeCommandDeliveries makes signed deliveries of new comments. The issue gets labels until the size is reached.
+func makeCommandDeliveries(samples []sample, mention string, count int) []github.Delivery {
 	const label = `{"id":%d,"node_id":"MDU6TGFiZWwyMDgwNDU5NDY=","url":"https://api.github.invalid/labels/area-%[1]d","name":"area-%[1]d","color":"d73a4a","default":false,"description":"One part of the code"},`
 	all := make([]github.Delivery, count)
 	for i := range all {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"ci-bot/internal/build"
 	"ci-bot/internal/ci"
 	"ci-bot/internal/jenkins"
 	"ci-bot/internal/matrix"
@@ -29,13 +30,13 @@ func TestGeneratedDataIsWhatTheStoreWouldHave(t *testing.T) {
 	b, s := &bench{scratch: t.TempDir()}, size{repositories: 2, open: 2, heads: 4, days: 3}
 	database := filepath.Join(b.scratch, "ci-bot.db")
 	testenv.OK(t, b.writeHistory(t.Context(), s, database))
-	testenv.OK(t, b.within(t.Context(), s, database, func(w *world) error {
+	testenv.OK(t, b.withWorld(t.Context(), s, database, func(w *world) error {
 		testenv.OK(t, w.writeOpenPulls())
 		db := testenv.Must(store.Open(t.Context(), database))(t)
 		for _, p := range w.pulls {
 			checkPull(t, db, p)
 		}
-		for _, r := range w.forge.repositories {
+		for _, r := range w.fakeGitHub.repositories {
 			checkFigures(t, db, database, r.Repository)
 			same(t, "open subjects", len(testenv.Must(db.OpenSubjects(t.Context(), r.Repository))(t)), s.open)
 			same(t, "the branch's results", len(testenv.Must(db.LatestResults(t.Context(), r.Repository, branch))(t)), variants)
@@ -59,14 +60,14 @@ func checkPull(t *testing.T, db *store.Store, p pull) {
 	thread := testenv.Must(db.Thread(t.Context(), ci.PR(p.Repository, p.number)))(t)
 	same(t, "the summary", thread.Posts[report.SummaryName].ID, p.github.Comments(p.number)[0].ID)
 
-	board := testenv.Must(db.Board(t.Context(), store.Commit{Repository: p.Repository, SHA: sha}))(t)
+	board := testenv.Must(db.CommitStatuses(t.Context(), store.Commit{Repository: p.Repository, SHA: sha}))(t)
 	link := testenv.Must(jenkins.New(p.w.toJenkins.URL, jenkinsUser, jenkinsToken))(t).Link
 	due := report.Writer{Project: p.Project, Login: botLogin, Link: link, Now: time.Now()}.Statuses(board.States, nil)
 	same(t, "statuses", len(due), variants+1)
 	for _, status := range due {
 		shown := p.github.Statuses(sha)[status.Name]
-		same(t, "the status shown", report.Status{Name: shown.Context, State: report.State(shown.State), Description: shown.Description, URL: shown.URL}, status)
-		same(t, status.Name+" is on record", slices.ContainsFunc(board.Written, func(w *store.Written) bool { return w.Status == status }), true)
+		same(t, "the status shown", report.Status{Name: shown.Context, State: report.State(shown.State), Description: shown.Description, URL: shown.URL, Variant: status.Variant}, status)
+		same(t, status.Name+" is on record", slices.ContainsFunc(board.Records, func(w *store.StatusRecord) bool { return w.Status == status }), true)
 	}
 }
 
@@ -90,7 +91,7 @@ func checkFigures(t *testing.T, db *store.Store, database, repository string) {
 
 func TestTheLedgerListsWhatTheStandInWould(t *testing.T) {
 	p := testenv.Must(newProject("org", "project"))(t)
-	f := newFarm([]*project{p})
+	f := newFakeJenkins([]*project{p})
 	connect := func(server *httptest.Server) *jenkins.Client {
 		t.Cleanup(server.Close)
 		return testenv.Must(jenkins.New(server.URL, jenkinsUser, jenkinsToken))(t)
@@ -102,7 +103,12 @@ func TestTheLedgerListsWhatTheStandInWould(t *testing.T) {
 	}
 	builds := f.of("head")
 	testenv.OK(t, f.end(builds[1], "SUCCESS"))
-	testenv.OK(t, ledger.Stop(t.Context(), ci.Build{Job: builds[2].job, Number: builds[2].number}, ci.Interrupt))
+	testenv.OK(t, ledger.Stop(t.Context(), build.Snapshot{Job: builds[2].job, Number: builds[2].number}, build.Interrupt))
 	same(t, "builds that run", f.countRunning(), 2)
-	same(t, "activity", testenv.Must(ledger.UnderWay(t.Context(), false))(t), testenv.Must(standIn.UnderWay(t.Context(), false))(t))
+	activity := func(c *jenkins.Client) []build.Snapshot {
+		all, _, err := c.UnderWay(t.Context(), false)
+		testenv.OK(t, err)
+		return all
+	}
+	same(t, "activity", activity(ledger), activity(standIn))
 }

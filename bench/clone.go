@@ -10,22 +10,22 @@ import (
 	"time"
 )
 
-// tables is what a subject leaves behind.
-var tables = []string{"subjects", "runs", "reports", "comments", "statuses", "posts", "audit", "tallies", "flakes"}
+// tables lists the tables that hold a subject's records.
+var tables = []string{"subjects", "runs", "reports", "comments", "statuses", "posts", "audit", "tallies", "flakes", "failures"}
 
-// aDay is a day's length, in each column that holds a time.
-var aDay = map[string]int64{"day": 1, "closed_at": 864e5, "asked_at": 864e5, "made_at": 864e5, "said_at": 864e5, "written_at": 864e5, "recorded_at": 864e8}
+// dayLengths gives the length of a day in the unit of each column that holds a time.
+var dayLengths = map[string]int64{"day": 1, "closed_at": 864e5, "asked_at": 864e5, "made_at": 864e5, "ended_at": 864e5, "said_at": 864e5, "written_at": 864e5, "recorded_at": 864e8}
 
-// twin is one copy of a template: this many days earlier, with a text for each mark.
-type twin struct {
+// copySpec describes one copy of a template: how many days earlier it is dated, and the text that replaces each mark.
+type copySpec struct {
 	daysAgo int
 	texts   []string
 }
 
-// clone writes the twins of a template's rows into a database, with one statement for each table.
-func (t *template) clone(database string, marks []string, twins []twin) error {
+// clone writes copies of a template's rows into a database, with one statement for each table.
+func (t *template) clone(database string, marks []string, copies []copySpec) error {
 	marks = append(slices.Clip(marks), t.day.Format(time.DateOnly))
-	return connected(t.ctx, database, func(conn *sql.Conn) error {
+	return withConnection(t.ctx, database, func(conn *sql.Conn) error {
 		to := &script{ctx: t.ctx, conn: conn}
 		if !isPostgres(database) {
 			to.do(`PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -1000000; PRAGMA temp_store = MEMORY`)
@@ -35,13 +35,13 @@ func (t *template) clone(database string, marks []string, twins []twin) error {
 		for i := range marks {
 			columns += fmt.Sprintf(", text%d TEXT", i)
 		}
-		to.do(`CREATE TEMP TABLE twins (` + columns + `)`)
-		for _, twin := range twins {
-			values := []any{twin.daysAgo}
-			for _, text := range twin.texts {
+		to.do(`CREATE TEMP TABLE copies (` + columns + `)`)
+		for _, spec := range copies {
+			values := []any{spec.daysAgo}
+			for _, text := range spec.texts {
 				values = append(values, text)
 			}
-			to.insert("twins", append(values, t.day.AddDate(0, 0, -twin.daysAgo).Format(time.DateOnly)))
+			to.insert("copies", append(values, t.day.AddDate(0, 0, -spec.daysAgo).Format(time.DateOnly)))
 		}
 		for _, table := range tables {
 			began := time.Now()
@@ -70,7 +70,7 @@ func (t *template) cloneTable(to *script, table string, marks []string) error {
 	var values, sums []string
 	for c, column := range columns {
 		value := "pattern." + column.Name()
-		if length, isTime := aDay[column.Name()]; isTime {
+		if length, isTime := dayLengths[column.Name()]; isTime {
 			value += fmt.Sprintf(" - days * %d", length)
 		} else if table == "tallies" && column.DatabaseTypeName() == "BIGINT" {
 			value, sums = "sum("+value+")", append(sums, fmt.Sprintf("%s = tallies.%[1]s + excluded.%[1]s", column.Name()))
@@ -82,8 +82,8 @@ func (t *template) cloneTable(to *script, table string, marks []string) error {
 		}
 		values = append(values, value)
 	}
-	statement := `INSERT INTO ` + table + ` SELECT ` + strings.Join(values, ", ") + ` FROM twins CROSS JOIN ` + pattern + ` pattern`
-	if sums != nil { // twins can share a day, with each other and with what is there
+	statement := `INSERT INTO ` + table + ` SELECT ` + strings.Join(values, ", ") + ` FROM copies CROSS JOIN ` + pattern + ` pattern`
+	if sums != nil { // copies can share a day, with each other and with what is there
 		statement += ` GROUP BY 1, 2, 3 ON CONFLICT (repository, day, variant) DO UPDATE SET ` + strings.Join(sums, ", ")
 	}
 	to.do(statement)
@@ -92,7 +92,7 @@ func (t *template) cloneTable(to *script, table string, marks []string) error {
 
 // read returns a table of the template, whatever columns the schema has.
 func (t *template) read(table string) (columns []*sql.ColumnType, all [][]any, err error) {
-	err = connected(t.ctx, t.database, func(conn *sql.Conn) error {
+	err = withConnection(t.ctx, t.database, func(conn *sql.Conn) error {
 		rows, err := conn.QueryContext(t.ctx, `SELECT * FROM `+table)
 		if err != nil {
 			return err

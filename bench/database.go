@@ -14,8 +14,8 @@ import (
 
 func isPostgres(database string) bool { return strings.Contains(database, "://") }
 
-// connected runs use on one connection to a SQLite file or a PostgreSQL URL.
-func connected(ctx context.Context, database string, use func(*sql.Conn) error) error {
+// withConnection runs use on one connection to a SQLite file or a PostgreSQL URL.
+func withConnection(ctx context.Context, database string, use func(*sql.Conn) error) error {
 	driver := "sqlite"
 	if isPostgres(database) {
 		driver = "pgx"
@@ -32,7 +32,7 @@ func connected(ctx context.Context, database string, use func(*sql.Conn) error) 
 }
 
 func scan(ctx context.Context, database, query string, target any) error {
-	return connected(ctx, database, func(conn *sql.Conn) error { return conn.QueryRowContext(ctx, query).Scan(target) })
+	return withConnection(ctx, database, func(conn *sql.Conn) error { return conn.QueryRowContext(ctx, query).Scan(target) })
 }
 
 func number(ctx context.Context, database, query string) (n int, err error) {
@@ -41,7 +41,7 @@ func number(ctx context.Context, database, query string) (n int, err error) {
 }
 
 func execute(ctx context.Context, database, statement string) error {
-	return connected(ctx, database, func(conn *sql.Conn) error {
+	return withConnection(ctx, database, func(conn *sql.Conn) error {
 		_, err := conn.ExecContext(ctx, statement)
 		return err
 	})

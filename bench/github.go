@@ -4,7 +4,6 @@ import (
 	"crypto/rsa"
 	"encoding/json"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -33,15 +32,14 @@ type repository struct {
 	github *github.Server
 }
 
-// forge is a GitHub of many repositories, with an App installed on each owner.
-// A stand-in knows only the tokens that it gave out itself, so the forge checks
-// an installation's token, and passes the request on with one that all accept.
-type forge struct {
+// fakeGitHub is a GitHub of many repositories, with an App installed on each owner. Each repository has a stand-in,
+// which knows only the tokens that it issued itself. So fakeGitHub checks an installation's token, and forwards the
+// request with a token that all stand-ins accept.
+type fakeGitHub struct {
 	repositories []*repository
 	routes       *http.ServeMux
-	ago          atomic.Int64 // how far the clock is set back
+	clockBehind  atomic.Int64 // how far the clock is set back
 	delay        atomic.Int64 // added to each request
-	silent       atomic.Bool  // requests get no answer
 
 	mu     sync.Mutex
 	owners map[string]string // by Authorization header
@@ -50,47 +48,44 @@ type forge struct {
 
 // usage counts the requests made with installations' tokens.
 type usage struct {
-	direct, comments int // all but the catch-up's, and those of them that are on comments
-	charged          int // the catch-up's, but for those that get a 304
+	direct, comments int // requests other than the catch-up's, and how many of those are on comments
+	charged          int // the catch-up's requests, except those that get a 304
 	rounds           int // of the catch-up, over one repository each
 	teams            int // listings of a team's members
 	writes           int
 }
 
-func newForge(projects []*project, key *rsa.PublicKey) *forge {
-	f := &forge{routes: http.NewServeMux(), owners: map[string]string{}}
+func newFakeGitHub(projects []*project, key *rsa.PublicKey) *fakeGitHub {
+	f := &fakeGitHub{routes: http.NewServeMux(), owners: map[string]string{}}
 	for i, p := range projects {
 		installation := int64(i%installations + 1)
 		server := github.New(github.Options{Repository: p.Repository, Token: innerToken, Secret: secret,
 			App: github.App{ID: appID, Slug: appSlug, Key: key, Installation: installation},
-			Now: func() time.Time { return time.Now().Add(-time.Duration(f.ago.Load())) }})
+			Now: func() time.Time { return time.Now().Add(-time.Duration(f.clockBehind.Load())) }})
+		server.LiftStatusLimit()
 		server.SetPermission(committer, "write")
 		for _, team := range slices.Concat(p.Access.Admins.Teams, p.Access.Committers.Teams) {
 			server.SetMembership(team, "ci-admin", "active")
 		}
 		f.repositories = append(f.repositories, &repository{p, server})
 		f.routes.Handle("/repos/"+p.Repository+"/installation", server)
-		f.routes.Handle("/repos/"+p.Repository+"/", f.installed(p.owner, server))
+		f.routes.Handle("/repos/"+p.Repository, f.checkToken(p.owner, server))
+		f.routes.Handle("/repos/"+p.Repository+"/", f.checkToken(p.owner, server))
 		if i < installations {
-			f.routes.Handle("/orgs/"+p.owner+"/", f.installed(p.owner, server))
-			f.routes.Handle(fmt.Sprintf("/app/installations/%d/", installation), f.issuing(p.owner, server))
+			f.routes.Handle("/orgs/"+p.owner+"/", f.checkToken(p.owner, server))
+			f.routes.Handle(fmt.Sprintf("/app/installations/%d/", installation), f.recordTokens(p.owner, server))
 		}
 	}
 	f.routes.Handle("/app", f.repositories[0].github)
 	return f
 }
 
-func (f *forge) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if f.silent.Load() {
-		_, _ = io.Copy(io.Discard, r.Body) // or the server would not notice the client hang up
-		<-r.Context().Done()
-		return
-	}
+func (f *fakeGitHub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	time.Sleep(time.Duration(f.delay.Load()))
 	f.routes.ServeHTTP(w, r)
 }
 
-func (f *forge) issuing(owner string, server http.Handler) http.HandlerFunc {
+func (f *fakeGitHub) recordTokens(owner string, server http.Handler) http.HandlerFunc {
 	return relay(server, func(_ *http.Request, answer *httptest.ResponseRecorder) {
 		var issued struct{ Token string }
 		if json.Unmarshal(answer.Body.Bytes(), &issued) == nil && issued.Token != "" {
@@ -101,7 +96,7 @@ func (f *forge) issuing(owner string, server http.Handler) http.HandlerFunc {
 	})
 }
 
-func (f *forge) installed(owner string, server http.Handler) http.HandlerFunc {
+func (f *fakeGitHub) checkToken(owner string, server http.Handler) http.HandlerFunc {
 	counted := relay(server, f.count)
 	return func(w http.ResponseWriter, r *http.Request) {
 		f.mu.Lock()
@@ -115,9 +110,9 @@ func (f *forge) installed(owner string, server http.Handler) http.HandlerFunc {
 	}
 }
 
-var catchUp = regexp.MustCompile(`/(pulls|pulls/comments|issues/comments|reviews|branches)$`)
+var catchUp = regexp.MustCompile(`/(pulls|pulls/comments|issues/comments|reviews|branches|repos/[^/]+/[^/]+)$`)
 
-func (f *forge) count(r *http.Request, answer *httptest.ResponseRecorder) {
+func (f *fakeGitHub) count(r *http.Request, answer *httptest.ResponseRecorder) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	switch listing := catchUp.MatchString(r.URL.Path); {
@@ -141,7 +136,7 @@ func (f *forge) count(r *http.Request, answer *httptest.ResponseRecorder) {
 	}
 }
 
-func (f *forge) used() usage {
+func (f *fakeGitHub) used() usage {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.usage
@@ -149,7 +144,7 @@ func (f *forge) used() usage {
 
 // withinQuota fails if GitHub would have refused requests: each stand-in has a
 // quota of its own, where an installation's repositories share one.
-func (f *forge) withinQuota() error {
+func (f *fakeGitHub) withinQuota() error {
 	charged := map[string]int{}
 	for _, r := range f.repositories {
 		if charged[r.owner] += r.github.Usage().Charged; charged[r.owner] > hourlyQuota {
@@ -159,7 +154,7 @@ func (f *forge) withinQuota() error {
 	return nil
 }
 
-// relay lets see look at each answer before the client has it.
+// relay passes each answer to see before it sends it to the client.
 func relay(next http.Handler, see func(*http.Request, *httptest.ResponseRecorder)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		answer := httptest.NewRecorder()

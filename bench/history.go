@@ -2,15 +2,11 @@ package main
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"log"
 	"math"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -20,7 +16,7 @@ import (
 	"ci-bot/internal/store"
 )
 
-// key spreads ids as evenly as real ones are, and yet in the order of writing.
+// key makes ids that are spread as evenly as real ones, but ascend in the order of writing.
 func key(index, count int) string { return fmt.Sprintf("%08x", index*(math.MaxUint32/count)) }
 
 // writeHistory makes a database of the subjects that were closed in the days before this one.
@@ -41,55 +37,14 @@ func (b *bench) writeHistory(ctx context.Context, s size, database string) error
 	if err != nil {
 		return err
 	}
-	var twins []twin
+	var copies []copySpec
 	for day := range s.days {
 		for _, p := range projects {
 			// The numbers are above those of the open pull requests.
-			twins = append(twins, twin{s.days - day, []string{p.owner, p.name, key(len(twins), s.days*len(projects)), strconv.Itoa(100 + day)}})
+			copies = append(copies, copySpec{s.days - day, []string{p.owner, p.name, key(len(copies), s.days*len(projects)), strconv.Itoa(100 + day)}})
 		}
 	}
-	return t.clone(database, []string{ownerMark, nameMark, keyMark, strconv.Itoa(numberMark)}, twins)
-}
-
-// sqliteHistory gives a file its history: a copy of the one that is kept, if any is to be.
-func (b *bench) sqliteHistory(ctx context.Context, s size, database string) error {
-	if b.keep == "" {
-		return b.writeHistory(ctx, s, database)
-	}
-	empty, err := store.Open(ctx, database)
-	if err != nil {
-		return err
-	}
-	var schema string
-	if err := errors.Join(empty.Close(), scan(ctx, database, `SELECT group_concat(sql) FROM sqlite_schema`, &schema), os.MkdirAll(b.keep, 0o755)); err != nil {
-		return err
-	}
-	kept := filepath.Join(b.keep, fmt.Sprintf("history-%d-%s-%.4x.db", s.buildsADay(), time.Now().UTC().Format(time.DateOnly), sha256.Sum256([]byte(schema))))
-	if _, err := os.Stat(kept); errors.Is(err, fs.ErrNotExist) {
-		if err := b.writeHistory(ctx, s, database); err != nil {
-			return err
-		}
-		if err := copyFile(kept+".part", database); err != nil {
-			return err
-		}
-		return os.Rename(kept+".part", kept)
-	}
-	log.Print("copying ", kept)
-	return copyFile(database, kept)
-}
-
-func copyFile(to, from string) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	target, err := os.Create(to)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Sync(), target.Close())
+	return t.clone(database, []string{ownerMark, nameMark, keyMark, strconv.Itoa(numberMark)}, copies)
 }
 
 // writeOpenPulls puts the same open pull requests into the stand-ins and the
@@ -113,9 +68,9 @@ func (w *world) writeOpenPulls() error {
 	sha := func(index int) string { return strings.Replace(heads[kindOf(index)], keyMark, key(index, count), 1) }
 	w.openPulls(sha)
 
-	w.forge.ago.Store(int64(time.Hour))
-	defer w.forge.ago.Store(0)
-	var twins [2][]twin
+	w.fakeGitHub.clockBehind.Store(int64(time.Hour))
+	defer w.fakeGitHub.clockBehind.Store(0)
+	var copies [2][]copySpec
 	for i, p := range w.pulls {
 		for _, s := range statuses[kindOf(i)] {
 			p.github.SetStatus(sha(i), github.Status{Context: s.Name, State: string(s.State), Description: s.Description,
@@ -123,15 +78,15 @@ func (w *world) writeOpenPulls() error {
 		}
 		summary := p.github.Comment(p.number, botLogin, "### CI\n\n"+report.Marker(report.SummaryName))
 		texts := append(definitions(p.project), p.owner, p.name, strconv.Itoa(p.number), fmt.Sprint(summary), key(i, count))
-		twins[kindOf(i)] = append(twins[kindOf(i)], twin{1 + p.number%7, texts})
+		copies[kindOf(i)] = append(copies[kindOf(i)], copySpec{1 + p.number%7, texts})
 	}
 	for kind, t := range templates {
 		marks := append(definitions(t.project), ownerMark, nameMark, strconv.Itoa(numberMark), strconv.Itoa(postMark), keyMark)
-		if err := t.clone(w.database, marks, twins[kind]); err != nil {
+		if err := t.clone(w.database, marks, copies[kind]); err != nil {
 			return err
 		}
 	}
-	return settle(w.ctx, w.database)
+	return flushDatabase(w.ctx, w.database)
 }
 
 // definitions differ between projects, as each has its own jobs. Only an open pull request's are ever compared.
@@ -142,8 +97,8 @@ func definitions(p *project) (all []string) {
 	return all
 }
 
-// settle does now what would otherwise follow the bulk writes during a measurement.
-func settle(ctx context.Context, database string) error {
+// flushDatabase finishes the bulk writes now, so that syncing or vacuuming does not disturb a measurement.
+func flushDatabase(ctx context.Context, database string) error {
 	if isPostgres(database) {
 		return execute(ctx, database, `VACUUM ANALYZE`)
 	}

@@ -17,21 +17,21 @@ import (
 
 const jenkinsUser, jenkinsToken = "robot", "jenkins-token"
 
-// farm is a Jenkins with every project's jobs, and a ledger of what it was asked to build.
-type farm struct {
+// fakeJenkins is the Jenkins stand-in with every project's jobs, and a ledger of the builds that were requested.
+type fakeJenkins struct {
 	*jenkins.Server
 	delay    atomic.Int64 // added to each request
 	requests atomic.Int64
 
 	// mu is held over each request for a build, so that the ledger numbers them as Jenkins does.
 	mu       sync.Mutex
-	numbers  map[string]int      // by job
-	byCommit map[string][]*build // in the order of asking
-	running  []*build            // oldest first
-	held     map[string]bool     // commits whose builds stay in the queue until released
+	numbers  map[string]int             // by job
+	byCommit map[string][]*trackedBuild // in the order of asking
+	running  []*trackedBuild            // oldest first
+	held     map[string]bool            // commits whose builds stay in the queue until released
 }
 
-type build struct {
+type trackedBuild struct {
 	job, variant, sha string
 	parameters        map[string]string
 	folder            string // the path of its job's page
@@ -41,9 +41,9 @@ type build struct {
 	path   string
 }
 
-func newFarm(projects []*project) *farm {
-	f := &farm{Server: jenkins.New(jenkins.Options{User: jenkinsUser, Token: jenkinsToken}),
-		numbers: map[string]int{}, byCommit: map[string][]*build{}, held: map[string]bool{}}
+func newFakeJenkins(projects []*project) *fakeJenkins {
+	f := &fakeJenkins{Server: jenkins.New(jenkins.Options{User: jenkinsUser, Token: jenkinsToken}),
+		numbers: map[string]int{}, byCommit: map[string][]*trackedBuild{}, held: map[string]bool{}}
 	for _, p := range projects {
 		for _, v := range p.Variants {
 			f.SetJob(v.Path(matrix.Target{}), jenkins.Job{Parameters: jenkins.Strings("CI_BOT_RUN", "CI_BOT_VARIANT", "HEAD_SHA", "CMAKE_ARGS")})
@@ -52,7 +52,7 @@ func newFarm(projects []*project) *farm {
 	return f
 }
 
-func (f *farm) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (f *fakeJenkins) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	f.requests.Add(1)
 	time.Sleep(time.Duration(f.delay.Load()))
 	switch path := r.URL.Path; {
@@ -68,9 +68,10 @@ func (f *farm) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// enqueue's answer is small, and so is not sent while the lock is held.
-func (f *farm) enqueue(w http.ResponseWriter, r *http.Request) {
-	b := &build{folder: strings.TrimSuffix(r.URL.Path, "buildWithParameters"), variant: r.FormValue("CI_BOT_VARIANT"), sha: r.FormValue("HEAD_SHA"),
+// enqueue handles a request for a build. The answer is small enough to stay buffered, so no network write happens
+// under the lock.
+func (f *fakeJenkins) enqueue(w http.ResponseWriter, r *http.Request) {
+	b := &trackedBuild{folder: strings.TrimSuffix(r.URL.Path, "buildWithParameters"), variant: r.FormValue("CI_BOT_VARIANT"), sha: r.FormValue("HEAD_SHA"),
 		parameters: map[string]string{}}
 	b.job = strings.Trim(strings.ReplaceAll(b.folder, "/job/", "/"), "/")
 	for name := range r.PostForm {
@@ -90,20 +91,20 @@ func (f *farm) enqueue(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (f *farm) started(b *build) {
+func (f *fakeJenkins) started(b *trackedBuild) {
 	f.numbers[b.job]++
 	b.number = f.numbers[b.job]
 	b.path, f.running = b.folder+strconv.Itoa(b.number)+"/", append(f.running, b)
 }
 
-func (f *farm) hold(sha string) {
+func (f *fakeJenkins) hold(sha string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.held[sha] = true
 }
 
 // release starts builds that are held: an equal request merges with a queued one, and ends its delay.
-func (f *farm) release(builds ...*build) {
+func (f *fakeJenkins) release(builds ...*trackedBuild) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, b := range builds {
@@ -113,53 +114,54 @@ func (f *farm) release(builds ...*build) {
 	}
 }
 
-// listExecutors writes what the stand-in would, from the ledger. The stand-in
-// does it by reflection under its one lock, for which each start would wait.
-func (f *farm) listExecutors(w http.ResponseWriter, r *http.Request) {
+// listExecutors writes the same listing as the stand-in, but from the ledger. The stand-in's own is slow and holds its
+// lock, which would delay each request for a build.
+func (f *fakeJenkins) listExecutors(w http.ResponseWriter, r *http.Request) {
 	f.mu.Lock()
 	running := slices.Clone(f.running)
 	f.mu.Unlock()
 	var text bytes.Buffer
-	list := func(opening string) {
+	list := func(opening, fields string) {
 		for i, b := range running {
 			if i > 0 {
 				text.WriteByte(',')
 			}
-			for _, part := range []string{opening, `","url":"http://`, r.Host, b.path, `"}}`} {
+			for _, part := range []string{opening, `",`, fields, `"url":"http://`, r.Host, b.path, `"}}`} {
 				text.WriteString(part)
 			}
 		}
 	}
 	text.WriteString(`{"_class":"hudson.model.ComputerSet","computer":[{"_class":"hudson.model.Hudson$MasterComputer","executors":[],"oneOffExecutors":[`)
-	list(`{"_class":"hudson.model.OneOffExecutor","currentExecutable":{"_class":"org.jenkinsci.plugins.workflow.job.WorkflowRun`)
+	list(`{"_class":"hudson.model.OneOffExecutor","currentExecutable":{"_class":"org.jenkinsci.plugins.workflow.job.WorkflowRun`,
+		`"building":true,"inProgress":true,`)
 	text.WriteString(`]},{"_class":"hudson.slaves.SlaveComputer","executors":[`)
-	list(`{"currentExecutable":{"_class":"org.jenkinsci.plugins.workflow.support.steps.ExecutorStepExecution$PlaceholderTask$PlaceholderExecutable`)
+	list(`{"currentExecutable":{"_class":"org.jenkinsci.plugins.workflow.support.steps.ExecutorStepExecution$PlaceholderTask$PlaceholderExecutable`, "")
 	text.WriteString(`],"oneOffExecutors":[]}]}`)
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Content-Length", strconv.Itoa(text.Len()))
 	_, _ = text.WriteTo(w) // the client may have hung up
 }
 
-func (f *farm) forget(path string) {
+func (f *fakeJenkins) forget(path string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.running = slices.DeleteFunc(f.running, func(b *build) bool { return b.path == path })
+	f.running = slices.DeleteFunc(f.running, func(b *trackedBuild) bool { return b.path == path })
 }
 
 // of lists the builds that were asked for on a commit.
-func (f *farm) of(sha string) []*build {
+func (f *fakeJenkins) of(sha string) []*trackedBuild {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return slices.Clone(f.byCommit[sha])
 }
 
-func (f *farm) countRunning() int {
+func (f *fakeJenkins) countRunning() int {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return len(f.running)
 }
 
-func (f *farm) end(b *build, result string) error {
+func (f *fakeJenkins) end(b *trackedBuild, result string) error {
 	if !f.Finish(b.job, b.number, result) {
 		return fmt.Errorf("build %d of %s was not running", b.number, b.job)
 	}

@@ -1,5 +1,5 @@
-// Bench measures the ci-bot binary against its targets for speed, thrift and
-// size, and prints a Markdown table in which each figure stands beside a
+// Bench measures the ci-bot binary against its targets for speed, requests and
+// memory, and prints a Markdown table in which each figure stands beside a
 // baseline from the same run.
 //
 // It runs ci-bot as a process between the stand-ins for GitHub and Jenkins, on
@@ -29,10 +29,10 @@ import (
 
 // bench is one run of the benchmarks.
 type bench struct {
-	binary, postgres, keep string
-	scales                 []float64 // ascending
-	samples                int
-	scratch                string
+	binary, postgres string
+	scales           []float64 // ascending
+	samples          int
+	scratch          string
 }
 
 var benchmarks = []struct {
@@ -42,6 +42,7 @@ var benchmarks = []struct {
 	{"roundtrips", (*bench).roundTrips},
 	{"jenkins", (*bench).jenkinsRequests},
 	{"github", (*bench).githubRequests},
+	{"checkruns", (*bench).checkRunRequests},
 	{"acks", (*bench).acknowledgements},
 	{"load", (*bench).load},
 	{"replicas", (*bench).replicas},
@@ -66,7 +67,6 @@ func run() (err error) {
 	scales := flag.String("scale", "0.1,1", "the sizes for load, as parts of the full size; replicas takes the smallest")
 	flag.StringVar(&b.binary, "binary", "", "the ci-bot to measure (default: build ./cmd/ci-bot)")
 	flag.StringVar(&b.postgres, "postgres", "", "the `URL` of a PostgreSQL server on which databases may be created")
-	flag.StringVar(&b.keep, "keep", "", "a `folder` in which generated SQLite histories are kept for later runs that day")
 	flag.IntVar(&b.samples, "samples", 200, "commands timed under each load; the other counts follow from it")
 	flag.Parse()
 	for text := range strings.SplitSeq(*scales, ",") {

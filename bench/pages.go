@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"ci-bot/internal/ci"
+	"ci-bot/internal/build"
 )
 
 // page is the slowest visit to one kind of page.
@@ -22,7 +22,7 @@ func (w *world) timePages(pulls []pull) ([]page, error) {
 		for i, kind := range []struct{ name, path, shows string }{
 			{"overview", "/", home},
 			{"project", home, home + "/pulls/"},
-			{"pull request", fmt.Sprint(home, "/pulls/", p.number), ci.Short(p.github.PR(p.number).SHA)},
+			{"pull request", fmt.Sprint(home, "/pulls/", p.number), build.Short(p.github.PR(p.number).SHA)},
 			{"admin", home + "/admin?days=90", p.Variants[0].Name},
 			{"metrics", "/metrics", "# TYPE"},
 		} {

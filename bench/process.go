@@ -53,7 +53,7 @@ func launch(ctx context.Context, folder, binary string, env, args []string) (*pr
 	}
 	if p.ready = time.Since(began); err != nil {
 		p.end(syscall.SIGKILL)
-		return nil, fmt.Errorf("%w\n%s", err, p.complaints())
+		return nil, fmt.Errorf("%w\n%s", err, p.warnings())
 	}
 	return p, nil
 }
@@ -63,8 +63,8 @@ func (p *process) end(signal syscall.Signal) {
 	<-p.ended
 }
 
-// complaints is the first lines of the log that tell of trouble.
-func (p *process) complaints() string {
+// warnings returns the first lines of the log that are not at level INFO.
+func (p *process) warnings() string {
 	text, _ := os.ReadFile(p.log) // then there is nothing to show
 	var lines []string
 	for line := range strings.Lines(string(text)) {

@@ -6,8 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"ci-bot/internal/ci"
+	"ci-bot/internal/build"
 	"ci-bot/internal/config"
+	"ci-bot/internal/report"
 	"ci-bot/internal/standin/github"
 )
 
@@ -24,28 +25,31 @@ type pull struct {
 type batch struct {
 	pull
 	sha    string
-	builds []*build
+	builds []*trackedBuild
 	before int           // builds of the commit that came before these
 	took   time.Duration // from the comment or push until the last was queued
 }
 
-// trigger does what starts count builds of the commit that it returns, and waits until each is queued.
+// trigger calls act, which must start count builds of the commit that it returns, and waits until all are queued.
 func (p pull) trigger(count int, act func() (sha string)) (*batch, error) {
+	if err := p.w.resetStatusBudget(); err != nil {
+		return nil, err
+	}
 	b := &batch{pull: p, sha: p.github.PR(p.number).SHA}
-	b.before = len(p.w.farm.of(b.sha))
+	b.before = len(p.w.fakeJenkins.of(b.sha))
 	began := time.Now()
 	if sha := act(); sha != b.sha {
 		b.sha, b.before = sha, 0
 	}
 	if err := await(p.w.ctx, "the builds of "+b.sha, func() bool {
-		b.builds = p.w.farm.of(b.sha)[b.before:]
+		b.builds = p.w.fakeJenkins.of(b.sha)[b.before:]
 		return len(b.builds) >= count
 	}); err != nil {
 		return nil, err
 	}
 	b.builds = b.builds[:count]
 	b.took = b.builds[count-1].queued.Sub(began)
-	return b, b.onceEach()
+	return b, b.checkStartedOnce()
 }
 
 func (p pull) push() (*batch, error) {
@@ -64,7 +68,7 @@ func (p pull) command(count int) (*batch, error) {
 	}
 	var id int64
 	sha := p.github.PR(p.number).SHA
-	p.w.farm.hold(sha)
+	p.w.fakeJenkins.hold(sha)
 	b, err := p.trigger(count, func() string {
 		id = p.github.Comment(p.number, committer, "@bot run ci ["+strings.Join(list, ", ")+"]")
 		return sha
@@ -79,19 +83,19 @@ func (p pull) command(count int) (*batch, error) {
 	})
 }
 
-// build is a command whose builds start at once.
+// build is like command, but the builds start at once.
 func (p pull) build(count int) (*batch, error) {
 	b, err := p.command(count)
 	if err != nil {
 		return nil, err
 	}
-	p.w.farm.release(b.builds...)
+	p.w.fakeJenkins.release(b.builds...)
 	return b, awaitBuilding(b)
 }
 
-// onceEach fails if a variant has been started twice, by now.
-func (b *batch) onceEach() error {
-	started, distinct := b.w.farm.of(b.sha)[b.before:], map[string]bool{}
+// checkStartedOnce fails unless each variant has been started exactly once.
+func (b *batch) checkStartedOnce() error {
+	started, distinct := b.w.fakeJenkins.of(b.sha)[b.before:], map[string]bool{}
 	for _, build := range started {
 		distinct[build.variant] = true
 	}
@@ -101,11 +105,14 @@ func (b *batch) onceEach() error {
 	return nil
 }
 
-// awaitStatus waits until each of these builds' statuses has this state, and this in its description.
-func (b *batch) awaitStatus(state, text string, builds ...*build) error {
+// awaitStatus waits until each of these builds' statuses, or check runs, has this state, and this in its description.
+func (b *batch) awaitStatus(state, text string, builds ...*trackedBuild) error {
 	return await(b.w.ctx, fmt.Sprintf("statuses %q on %s#%d", state+" "+text, b.Repository, b.number), func() bool {
 		shown := b.github.Statuses(b.sha)
-		return !slices.ContainsFunc(builds, func(build *build) bool {
+		for name, run := range b.github.CheckRuns(b.sha) {
+			shown[name] = github.Status{State: string(report.CheckState(run.State).AsStatus()), Description: run.Title}
+		}
+		return !slices.ContainsFunc(builds, func(build *trackedBuild) bool {
 			status := shown[b.Variant(build.variant).Status]
 			return status.State != state || !strings.Contains(status.Description, text)
 		})
@@ -124,19 +131,19 @@ func awaitBuilding(batches ...*batch) (err error) {
 func (b *batch) awaitGreen() error {
 	if err := await(b.w.ctx, "an open gate and its summary", func() bool {
 		return b.github.Statuses(b.sha)[config.GateStatus].State == "success" &&
-			slices.ContainsFunc(b.github.Comments(b.number), func(c github.Comment) bool { return strings.Contains(c.Body, ci.Short(b.sha)+": passed") })
+			slices.ContainsFunc(b.github.Comments(b.number), func(c github.Comment) bool { return strings.Contains(c.Body, build.Short(b.sha)+": passed") })
 	}); err != nil {
 		return err
 	}
-	return b.onceEach()
+	return b.checkStartedOnce()
 }
 
 // pass starts and ends the batches' builds together, and waits until all is green.
 func pass(batches ...*batch) (err error) {
 	for _, b := range batches {
-		b.w.farm.release(b.builds...)
+		b.w.fakeJenkins.release(b.builds...)
 		for i := 0; err == nil && i < len(b.builds); i++ {
-			err = b.w.farm.end(b.builds[i], "SUCCESS")
+			err = b.w.fakeJenkins.end(b.builds[i], "SUCCESS")
 		}
 	}
 	for i := 0; err == nil && i < len(batches); i++ {

@@ -14,7 +14,7 @@ func (b *bench) replicas(ctx context.Context) (rows []row, err error) {
 	}
 	var empty figures
 	if err := b.onPostgres(ctx, "template0", func(_, url string) error {
-		return b.within(ctx, idle, url, func(w *world) (err error) {
+		return b.withWorld(ctx, idle, url, func(w *world) (err error) {
 			empty, err = w.session(1, b.samples)
 			return err
 		})
@@ -26,15 +26,8 @@ func (b *bench) replicas(ctx context.Context) (rows []row, err error) {
 		err := b.writeHistory(ctx, s, url)
 		for count := 1; err == nil && count <= 3; count++ {
 			log.Print("replicas: ", count)
-			var storing acks
-			if err := b.onPostgres(ctx, "template0", func(_, url string) (err error) {
-				storing, err = b.acknowledgeOnEmpty(ctx, url, count, true)
-				return err
-			}); err != nil {
-				return err
-			}
 			err = b.onPostgres(ctx, history, func(_, url string) error {
-				return b.within(ctx, s, url, func(w *world) error {
+				return b.withWorld(ctx, s, url, func(w *world) error {
 					f, err := w.session(count, b.samples)
 					if err != nil {
 						return err
@@ -48,8 +41,7 @@ func (b *bench) replicas(ctx context.Context) (rows []row, err error) {
 					}
 					of := fmt.Sprintf("%s: ", english.Plural(count, "replica", ""))
 					rows = append(rows, f.commandRow(of+"comment to all 20 builds queued", empty),
-						storing.row(of+"durable acknowledgements on an empty database, GitHub not answering"),
-						rates.row(of+"durable acknowledgements, the commands being obeyed meanwhile"), f.memoryRow(of+"peak resident memory of each", empty))
+						rates.row(of), f.memoryRow(of+"peak resident memory of each", empty))
 					return nil
 				})
 			})

@@ -15,8 +15,8 @@ import (
 func (b *bench) jenkinsRequests(ctx context.Context) (rows []row, err error) {
 	const few, many = 10, 1000
 	window := max(time.Duration(b.samples/10), 3) * time.Second
-	err = b.within(ctx, size{repositories: installations, open: many / variants / installations}, "", func(w *world) error {
-		if err := w.startEmpty(1); err != nil {
+	err = b.withWorld(ctx, size{repositories: installations, open: many / variants / installations}, "", func(w *world) error {
+		if err := w.startEmpty(); err != nil {
 			return err
 		}
 		first, err := w.pulls[0].build(few)
@@ -28,7 +28,7 @@ func (b *bench) jenkinsRequests(ctx context.Context) (rows []row, err error) {
 			return err
 		}
 		for _, build := range first.builds {
-			err = errors.Join(err, w.farm.end(build, "SUCCESS"))
+			err = errors.Join(err, w.fakeJenkins.end(build, "SUCCESS"))
 		}
 		batches := make([]*batch, len(w.pulls))
 		for i := 0; err == nil && i < len(batches); i++ {
@@ -53,29 +53,37 @@ func (w *world) requestRate(running int, window time.Duration, batches ...*batch
 		return 0, err
 	}
 	// The window opens between two ticks, so that none is on its edge.
-	last := w.farm.requests.Load()
-	err := errors.Join(await(w.ctx, "a request to Jenkins", func() bool { return w.farm.requests.Load() > last }), pause(w.ctx, 400*time.Millisecond))
-	before := w.farm.requests.Load()
+	last := w.fakeJenkins.requests.Load()
+	err := errors.Join(await(w.ctx, "a request to Jenkins", func() bool { return w.fakeJenkins.requests.Load() > last }), pause(w.ctx, 400*time.Millisecond))
+	before := w.fakeJenkins.requests.Load()
 	err = errors.Join(err, pause(w.ctx, window))
-	if count := w.farm.countRunning(); count != running {
+	if count := w.fakeJenkins.countRunning(); count != running {
 		return 0, fmt.Errorf("%d builds run, not %d", count, running)
 	}
-	return float64(w.farm.requests.Load()-before) / window.Seconds(), err
+	return float64(w.fakeJenkins.requests.Load()-before) / window.Seconds(), err
 }
 
 func (b *bench) githubRequests(ctx context.Context) ([]row, error) {
+	return b.requestsToGreen(ctx, size{repositories: 1}, "GitHub requests")
+}
+
+func (b *bench) checkRunRequests(ctx context.Context) ([]row, error) {
+	return b.requestsToGreen(ctx, size{repositories: 1, checkRuns: true}, "GitHub requests with check runs")
+}
+
+func (b *bench) requestsToGreen(ctx context.Context, s size, what string) ([]row, error) {
 	// Further apart than the watcher's ticks and the summary's edits, so that timing merges nothing.
 	const apart = 2250 * time.Millisecond
-	easy, err := b.openToGreen(ctx, 0)
+	easy, err := b.openToGreen(ctx, s, 0)
 	if err != nil {
 		return nil, err
 	}
 	log.Print("starting and ending 20 builds one by one, over ", 2*variants*apart)
-	hard, err := b.openToGreen(ctx, apart)
+	hard, err := b.openToGreen(ctx, s, apart)
 	if err != nil {
 		return nil, err
 	}
-	return []row{{"GitHub requests for one PR of 20 variants, from open to green, each build starting and ending alone",
+	return []row{{what + " for one PR of 20 variants, from open to green, each build starting and ending alone",
 		hard.String(), easy.String() + ", when all start and end together",
 		"80 at most, 10 of them on comments", verdict(hard.direct+hard.charged <= 80 && hard.comments <= 10)}}, nil
 }
@@ -85,21 +93,21 @@ func (u usage) String() string {
 }
 
 // openToGreen counts the requests for a pull request whose builds leave the queue, and then end, this far apart.
-func (b *bench) openToGreen(ctx context.Context, apart time.Duration) (used usage, err error) {
-	err = b.within(ctx, size{repositories: 1}, "", func(w *world) error {
+func (b *bench) openToGreen(ctx context.Context, s size, apart time.Duration) (used usage, err error) {
+	err = b.withWorld(ctx, s, "", func(w *world) error {
 		// Between the ends of builds that take hours, the catch-up has time to see each change alone.
 		w.flags = []string{"--resync", "500ms"}
-		if err := w.startEmpty(1); err != nil {
+		if err := w.startEmpty(); err != nil {
 			return err
 		}
-		p := pull{w, w.forge.repositories[0], 1}
+		p := pull{w, w.fakeGitHub.repositories[0], 1}
 		teams := len(p.Access.Teams())
-		if err := await(w.ctx, "the start's reading of the teams", func() bool { return w.forge.used().teams >= teams }); err != nil {
+		if err := await(w.ctx, "the start's reading of the teams", func() bool { return w.fakeGitHub.used().teams >= teams }); err != nil {
 			return err
 		}
-		before := w.forge.used()
+		before := w.fakeGitHub.used()
 		sha := strings.Repeat("c0", 20)
-		w.farm.hold(sha)
+		w.fakeJenkins.hold(sha)
 		started, err := p.trigger(variants, func() string {
 			p.github.OpenPR(github.NewPR{Author: author, Fork: true, SHA: sha})
 			return sha
@@ -111,10 +119,10 @@ func (b *bench) openToGreen(ctx context.Context, apart time.Duration) (used usag
 			if err := pause(w.ctx, apart); err != nil {
 				return err
 			}
-			w.farm.release(build)
+			w.fakeJenkins.release(build)
 		}
 		for _, build := range slices.Backward(started.builds) {
-			if err := errors.Join(pause(w.ctx, apart), w.farm.end(build, "SUCCESS")); err != nil {
+			if err := errors.Join(pause(w.ctx, apart), w.fakeJenkins.end(build, "SUCCESS")); err != nil {
 				return err
 			}
 		}
@@ -122,7 +130,7 @@ func (b *bench) openToGreen(ctx context.Context, apart time.Duration) (used usag
 			return err
 		}
 		err = pause(w.ctx, 3*time.Second) // for a request that comes late
-		after := w.forge.used()
+		after := w.fakeGitHub.used()
 		used = usage{direct: after.direct - before.direct, comments: after.comments - before.comments, charged: after.charged - before.charged}
 		return err
 	})

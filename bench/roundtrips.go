@@ -13,19 +13,19 @@ func (b *bench) roundTrips(ctx context.Context) (rows []row, err error) {
 	// A command reads the pull request, the permission, two teams and eleven jobs.
 	const reads = 15
 	s := size{repositories: 1, open: max(b.samples/10, 3)}
-	err = b.within(ctx, s, "", func(w *world) error {
-		if err := w.startEmpty(1); err != nil {
+	err = b.withWorld(ctx, s, "", func(w *world) error {
+		if err := w.startEmpty(); err != nil {
 			return err
 		}
-		w.forge.delay.Store(int64(delay))
-		w.farm.delay.Store(int64(delay))
+		w.fakeGitHub.delay.Store(int64(delay))
+		w.fakeJenkins.delay.Store(int64(delay))
 		var commands, one, two timings
 		for _, p := range w.pulls {
 			started, err := p.build(variants)
 			if err != nil {
 				return err
 			}
-			commands, one, two = append(commands, started.took), append(one, w.bare(1)), append(two, w.bare(reads)+w.bare(variants))
+			commands, one, two = append(commands, started.took), append(one, w.timeBareRequests(1)), append(two, w.timeBareRequests(reads)+w.timeBareRequests(variants))
 		}
 		trips := func(t timings) float64 { return float64(t.median()) / float64(one.median()) }
 		rows = []row{{"Comment to all 20 builds queued, 50 ms added to each request",
@@ -37,10 +37,10 @@ func (b *bench) roundTrips(ctx context.Context) (rows []row, err error) {
 	return rows, err
 }
 
-// bare times requests for a small page of Jenkins, made side by side.
-func (w *world) bare(count int) time.Duration {
+// timeBareRequests times requests for a small page of Jenkins, made side by side.
+func (w *world) timeBareRequests(count int) time.Duration {
 	var group errgroup.Group
-	began, r := time.Now(), w.forge.repositories[0]
+	began, r := time.Now(), w.fakeGitHub.repositories[0]
 	for range count {
 		group.Go(func() error {
 			_, err := get(w.ctx, w.toJenkins.URL+"/job/"+r.name+"/job/"+r.Jobs[0].Name+"/1/consoleText")

@@ -23,7 +23,6 @@ type figures struct {
 	cpu           time.Duration // for a command and all that follows, beyond the background
 	ends          timings
 	pages         []page
-	pagesErr      error // which spoils no other figure
 	peakMB        []int // of each replica
 }
 
@@ -40,8 +39,8 @@ func (w *world) session(replicas, samples int) (f figures, err error) {
 	if f.runs, err = number(w.ctx, w.database, `SELECT count(*) FROM runs`); err != nil {
 		return f, err
 	}
-	if used := w.forge.used(); used.writes > 0 || w.farm.countRunning() > 0 {
-		return f, fmt.Errorf("ci-bot found something to repair: it wrote to GitHub %d times, and started %d builds", used.writes, w.farm.countRunning())
+	if used := w.fakeGitHub.used(); used.writes > 0 || w.fakeJenkins.countRunning() > 0 {
+		return f, fmt.Errorf("ci-bot found something to repair: it wrote to GitHub %d times, and started %d builds", used.writes, w.fakeJenkins.countRunning())
 	}
 	// The pull requests are shared out: those with builds at the start, those pushed to later, and those for commands.
 	var busy int
@@ -52,12 +51,13 @@ func (w *world) session(replicas, samples int) (f figures, err error) {
 	if err != nil {
 		return f, err
 	}
-	// The start that counts is one amid running builds, and its memory has not seen them all begin at once.
+	// Restart, so that the start is timed amid running builds, and so that the peak
+	// memory does not include starting all of them at once.
 	w.stop(syscall.SIGTERM)
 	if err := w.start(replicas); err != nil {
 		return f, err
 	}
-	f.ready, f.running = w.bots[0].ready, w.farm.countRunning()
+	f.ready, f.running = w.bots[0].ready, w.fakeJenkins.countRunning()
 
 	ctx, stop := context.WithCancel(w.ctx)
 	var load errgroup.Group
@@ -72,7 +72,7 @@ func (w *world) session(replicas, samples int) (f figures, err error) {
 	}
 	err = w.measure(&f, w.pulls[2*busy:], samples)
 	stop()
-	return f, errors.Join(err, load.Wait(), w.forge.withinQuota())
+	return f, errors.Join(err, load.Wait(), w.fakeGitHub.withinQuota())
 }
 
 func (w *world) measure(f *figures, pulls []pull, samples int) (err error) {
@@ -91,7 +91,9 @@ func (w *world) measure(f *figures, pulls []pull, samples int) (err error) {
 	if f.ends, err = w.timeEnds(pulls[len(pulls)-max(samples/100, 1):]); err != nil {
 		return err
 	}
-	f.pages, f.pagesErr = w.timePages(pulls)
+	if f.pages, err = w.timePages(pulls); err != nil {
+		return err
+	}
 	for _, p := range w.bots {
 		peak, err := p.peakMB()
 		if err != nil {
@@ -141,7 +143,7 @@ func (w *world) timeEnds(pulls []pull) (timings, error) {
 		b, err := p.build(variants)
 		for i := 0; err == nil && i < variants; i++ {
 			sample, ended := &took[n*variants+i], time.Now()
-			err = w.farm.end(b.builds[i], "SUCCESS")
+			err = w.fakeJenkins.end(b.builds[i], "SUCCESS")
 			group.Go(func() error {
 				err := b.awaitStatus("success", "", b.builds[i])
 				*sample = time.Since(ended)

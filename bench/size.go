@@ -19,8 +19,9 @@ const (
 // size is how much there is to serve.
 type size struct {
 	repositories int
-	open, heads  int // in each: open pull requests, and commits built a day
-	days         int // of history
+	open, heads  int  // in each: open pull requests, and commits built a day
+	days         int  // of history
+	checkRuns    bool // the projects have statuses: checks
 }
 
 // scaled is a part of the full size. Both the number of repositories and the
@@ -58,6 +59,9 @@ func (s size) projects() (all []*project, err error) {
 	all = make([]*project, s.repositories)
 	for i := 0; err == nil && i < len(all); i++ {
 		all[i], err = newProject(fmt.Sprint("org", i%installations), fmt.Sprintf("project%02d", i))
+		if err == nil && s.checkRuns {
+			all[i].yaml, all[i].Statuses = all[i].yaml+"  statuses: checks\n", config.StatusesChecks
+		}
 	}
 	return all, err
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"ci-bot/internal/authz"
+	"ci-bot/internal/build"
 	"ci-bot/internal/ci"
 	"ci-bot/internal/commands"
 	"ci-bot/internal/jenkins"
@@ -28,7 +29,7 @@ const (
 	postMark            = 8765432109 // a summary's id
 )
 
-// failEvery is how many builds there are to one that fails.
+// failEvery makes one build in this many fail.
 const failEvery = 30
 
 // template is a small database, written by the store itself, whose rows are to be copied.
@@ -63,7 +64,7 @@ func newTemplate(ctx context.Context, folder, jenkinsURL string, seed uint64, wr
 		return nil, err
 	}
 	write(t)
-	t.under(store.Tally, "runs", func(lease store.Lease) (err error) {
+	t.withLease(store.Tally, "runs", func(lease store.Lease) (err error) {
 		for more := true; more && err == nil; {
 			more, err = t.store.TallyRuns(ctx, lease)
 		}
@@ -72,8 +73,9 @@ func newTemplate(ctx context.Context, folder, jenkinsURL string, seed uint64, wr
 	return t, errors.Join(t.err, t.store.Close())
 }
 
-// under does some work under the lease of its row, and drops whatever work that calls for.
-func (t *template) under(kind store.Kind, name string, work func(store.Lease) error) {
+// withLease runs work under a lease on the named row. It first deletes all other work rows, so that the claim gets
+// this one.
+func (t *template) withLease(kind store.Kind, name string, work func(store.Lease) error) {
 	if t.err == nil {
 		t.err = errors.Join(execute(t.ctx, t.database, `DELETE FROM work`), t.store.Wake(t.ctx, kind, name))
 	}
@@ -94,7 +96,7 @@ func (t *template) oneDay(heads int) {
 		switch i % 3 {
 		case 0:
 			s := t.pull(numberMark*100+i, min(2, heads-i))
-			t.mend(s)
+			t.rerunFailed(s)
 			s.Facts.Closed, s.Facts.Merged, s.Facts.MergedBy, s.Facts.MergedAt = true, true, committer, t.now
 			if i == 0 {
 				s.Audit = append(s.Audit, ci.Entry{At: t.now, Kind: string(commands.Override), Who: "ci-admin", Commit: s.Facts.SHA,
@@ -122,7 +124,7 @@ func (t *template) pull(number, heads int) *ci.State {
 		for _, r := range s.Runs {
 			r.Superseded, r.Archived = true, true
 		}
-		s.Facts.SHA, s.Facts.UpdatedAt, s.PushedBy = t.id(40), t.now, t.now
+		s.Facts.SHA, s.Facts.UpdatedAt, s.HeadChangedAt = t.id(40), t.now, t.now
 		t.buildHead(s)
 	}
 	return s
@@ -133,35 +135,37 @@ func (t *template) buildHead(s *ci.State) {
 		t.builds++
 		t.run(s, v, t.builds%failEvery == 0)
 	}
-	s.FirstEnded, t.now = s.Runs[len(s.Runs)-1].EndedAt, t.now.Add(90*time.Minute)
+	s.FirstBuildEndedAt, t.now = s.Runs[len(s.Runs)-1].EndedAt, t.now.Add(90*time.Minute)
 }
 
 func (t *template) run(s *ci.State, v *matrix.Variant, fails bool) *ci.Run {
 	s.Serial++
-	r := &ci.Run{ID: t.id(20), Serial: s.Serial, Variant: v.Name, Definition: v.Definition, SHA: s.Facts.SHA, Base: branch, AskedAt: t.now,
-		Phase: ci.Ended, Outcome: ci.Passed, Job: v.Path(s.Target()), FromBuild: t.builds, Number: t.builds, QueueID: int64(t.builds), SentAt: t.now,
-		StartedAt: t.now.Add(time.Duration(t.random.IntN(300)) * time.Second), Duration: time.Duration(2400+t.random.IntN(2400)) * time.Second}
+	r := &ci.Run{Build: build.Build{ID: t.id(20), SHA: s.Facts.SHA, AskedAt: t.now, Phase: build.Ended, Outcome: build.Passed, Job: v.Path(s.Target()),
+		Submission: build.Submission{FromBuild: t.builds, SentAt: t.now},
+		Progress: build.Progress{Number: t.builds, QueueID: int64(t.builds), StartedAt: t.now.Add(time.Duration(t.random.IntN(300)) * time.Second),
+			Duration: time.Duration(2400+t.random.IntN(2400)) * time.Second}},
+		Serial: s.Serial, Variant: v.Name, Definition: v.Definition, Base: branch}
 	r.EndedAt = r.StartedAt.Add(r.Duration)
 	r.Parameters = map[string]string{"CI_BOT_RUN": r.ID, "CI_BOT_VARIANT": v.Name, "HEAD_SHA": r.SHA, "CMAKE_ARGS": v.Parameters(s.Target())["CMAKE_ARGS"]}
 	if fails {
-		r.Outcome, r.Report = ci.Failed, examine(r.ID, t.random.IntN(causes))
+		r.Outcome, r.Report = build.Failed, failureReport(r.ID, t.random.IntN(causes))
 	}
 	s.Runs = append(s.Runs, r)
 	return r
 }
 
-// mend has the author ask for the head's failed variants again, which then pass.
-func (t *template) mend(s *ci.State) {
+// rerunFailed has the author ask for the head's failed variants again, which then pass.
+func (t *template) rerunFailed(s *ci.State) {
 	const text = "@bot run ci [failed]"
 	c := &ci.Comment{ID: fmt.Sprint("comment/", s.Subject.Number), Author: author, CreatedAt: t.now, ObeyedAt: t.now, Delivered: true,
 		Commands: commands.Parse(text), Stage: ci.Done, Role: authz.Author, Answers: []ci.Answer{{Verb: commands.Run, Commit: s.Facts.SHA}}}
 	entry := ci.Entry{At: t.now, Kind: string(commands.Run), Who: author, Commit: s.Facts.SHA, Comment: c.ID, Rule: "the author"}
 	for _, failed := range slices.Clone(s.Runs) {
-		if failed.Outcome == ci.Failed && !failed.Superseded {
+		if failed.Outcome == build.Failed && !failed.Superseded {
 			failed.Superseded, failed.Archived = true, true
 			r := t.run(s, t.Variant(failed.Variant), false)
 			r.By, entry.About = author, append(entry.About, r.Variant)
-			c.Answers[0].Items = append(c.Answers[0].Items, ci.Item{Variant: r.Variant, Run: r.ID, Fate: ci.Triggered})
+			c.Answers[0].Items = append(c.Answers[0].Items, ci.Item{Variant: r.Variant, Run: r.ID, Effect: ci.Triggered})
 		}
 	}
 	if len(entry.About) > 0 && t.err == nil {
@@ -176,18 +180,18 @@ func (t *template) publish(s *ci.State) []report.Status {
 	current := *s
 	current.Runs = slices.DeleteFunc(slices.Clone(s.Runs), func(r *ci.Run) bool { return r.Archived })
 	statuses := report.Writer{Project: t.Project, Login: botLogin, Link: t.link, Now: t.now}.Statuses([]ci.State{current}, nil)
-	var written []store.Written
+	var written []store.StatusRecord
 	for _, status := range statuses {
-		written = append(written, store.Written{Status: status, SentAt: t.now})
+		written = append(written, store.StatusRecord{Status: status, SentAt: t.now})
 	}
-	t.under(store.Statuses, store.Commit{Repository: t.Repository, SHA: s.Facts.SHA}.String(), func(lease store.Lease) error {
+	t.withLease(store.Statuses, store.Commit{Repository: t.Repository, SHA: s.Facts.SHA}.String(), func(lease store.Lease) error {
 		return t.store.SaveStatuses(t.ctx, lease, written, nil)
 	})
 	return statuses
 }
 
 func (t *template) save(s *ci.State) []report.Status {
-	t.under(store.Drive, s.Subject.String(), func(lease store.Lease) error {
+	t.withLease(store.Drive, s.Subject.String(), func(lease store.Lease) error {
 		err := t.store.Save(t.ctx, lease, ci.State{}, *s, nil)
 		for _, r := range s.Runs {
 			if r.Report != nil {
@@ -196,9 +200,9 @@ func (t *template) save(s *ci.State) []report.Status {
 		}
 		return err
 	})
-	if s.Subject.Branch == "" {
+	if s.Subject.IsPR() {
 		// No digest fits all copies, so a summary is edited when its pull request is next looked at.
-		t.under(store.Posts, s.Subject.String(), func(lease store.Lease) error {
+		t.withLease(store.Posts, s.Subject.String(), func(lease store.Lease) error {
 			return t.store.SavePost(t.ctx, lease, store.Post{Name: report.SummaryName, ID: postMark, SentAt: t.now, Digest: strings.Repeat("0", 24)})
 		})
 	}

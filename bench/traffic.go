@@ -20,14 +20,14 @@ func failureLog(cause int) string {
 		"make[2]: *** [CMakeFiles/mxnet.dir/build.make:76: convolution.cc.o] Error 1\n"
 }
 
-// examine makes the report on that log, with the signature that ci-bot will find in it too.
-func examine(run string, cause int) *ci.Report {
+// failureReport makes the report on a failureLog, with the signature that ci-bot will find in it too.
+func failureReport(run string, cause int) *ci.Report {
 	found, _ := diagnose.Read(strings.NewReader(failureLog(cause)), diagnose.Options{}) // only its reader can make it fail
 	return &ci.Report{Run: run, Excerpt: found.Excerpt, Cause: found.Cause, Signature: found.Signature}
 }
 
 // fill pushes to pull requests until an hour's builds run, and returns those, oldest first.
-func (w *world) fill(pulls []pull) (running []*build, err error) {
+func (w *world) fill(pulls []pull) (running []*trackedBuild, err error) {
 	batches := make([]*batch, len(pulls))
 	for i, p := range pulls {
 		if batches[i], err = p.push(); err != nil {
@@ -40,7 +40,7 @@ func (w *world) fill(pulls []pull) (running []*build, err error) {
 
 // traffic is the steady load, until ctx is done: the oldest build ends at the
 // day's pace, and after every 20 ends comes a push to the next pull request.
-func (w *world) traffic(ctx context.Context, running []*build, pulls []pull) error {
+func (w *world) traffic(ctx context.Context, running []*trackedBuild, pulls []pull) error {
 	ticks := time.NewTicker(24 * time.Hour / time.Duration(w.buildsADay()))
 	defer ticks.Stop()
 	for i := 0; ; i++ {
@@ -52,9 +52,9 @@ func (w *world) traffic(ctx context.Context, running []*build, pulls []pull) err
 		b, result := running[i], "SUCCESS"
 		if i%failEvery == 1 {
 			result = "FAILURE"
-			w.farm.SetOutput(b.job, b.number, jenkins.Output{Log: failureLog(i / failEvery % causes)})
+			w.fakeJenkins.SetOutput(b.job, b.number, jenkins.Output{Log: failureLog(i / failEvery % causes)})
 		}
-		if err := w.farm.end(b, result); err != nil {
+		if err := w.fakeJenkins.end(b, result); err != nil {
 			return err
 		}
 		if i%variants == 0 {

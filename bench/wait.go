@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// await looks less often as the wait grows long. It overshoots by 2 ms or 2%,
-// whichever is more. Its limit only turns a wait that would never end into a failure.
+// await polls until something has happened, less often as the wait grows long. It overshoots by 2 ms or 2%, whichever
+// is more. It fails after two minutes.
 func await(ctx context.Context, what string, happened func() bool) error {
 	for began := time.Now(); !happened(); {
 		if time.Since(began) > 2*time.Minute {

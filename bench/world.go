@@ -27,8 +27,8 @@ type world struct {
 	ctx  context.Context
 	fail context.CancelCauseFunc
 
-	forge               *forge
-	farm                *farm
+	fakeGitHub          *fakeGitHub
+	fakeJenkins         *fakeJenkins
 	toGitHub, toJenkins *httptest.Server
 	binary, folder      string
 	database            string
@@ -41,8 +41,8 @@ type world struct {
 	listening atomic.Bool // a delivery that fails is a fault
 }
 
-// within runs measure in a new world, and clears that away. With no database, it gets a new SQLite file.
-func (b *bench) within(ctx context.Context, s size, database string, measure func(*world) error) (err error) {
+// withWorld runs measure in a new world, and then removes the world. If database is "", it uses a new SQLite file.
+func (b *bench) withWorld(ctx context.Context, s size, database string, measure func(*world) error) (err error) {
 	w := &world{size: s, binary: b.binary, database: database}
 	projects, err := s.projects()
 	if err != nil {
@@ -58,8 +58,8 @@ func (b *bench) within(ctx context.Context, s size, database string, measure fun
 		w.database = filepath.Join(w.folder, "ci-bot.db")
 	}
 	w.ctx, w.fail = context.WithCancelCause(ctx)
-	w.forge, w.farm = newForge(projects, &w.key.PublicKey), newFarm(projects)
-	w.toGitHub, w.toJenkins = httptest.NewServer(w.forge), httptest.NewServer(w.farm)
+	w.fakeGitHub, w.fakeJenkins = newFakeGitHub(projects, &w.key.PublicKey), newFakeJenkins(projects)
+	w.toGitHub, w.toJenkins = httptest.NewServer(w.fakeGitHub), httptest.NewServer(w.fakeJenkins)
 	if err = measure(w); err == nil {
 		err = context.Cause(w.ctx)
 	}
@@ -72,24 +72,24 @@ func (b *bench) within(ctx context.Context, s size, database string, measure fun
 
 // openPulls gives each repository its open pull requests, dated before ci-bot's first start.
 func (w *world) openPulls(sha func(index int) string) {
-	w.forge.ago.Store(int64(time.Hour))
-	defer w.forge.ago.Store(0)
+	w.fakeGitHub.clockBehind.Store(int64(time.Hour))
+	defer w.fakeGitHub.clockBehind.Store(0)
 	for i := range w.open * w.repositories {
-		r := w.forge.repositories[i%w.repositories]
+		r := w.fakeGitHub.repositories[i%w.repositories]
 		w.pulls = append(w.pulls, pull{w, r, r.github.OpenPR(github.NewPR{Author: author, Fork: true, SHA: sha(i)})})
 	}
 }
 
-// startEmpty starts replicas that have never seen the open pull requests.
-func (w *world) startEmpty(replicas int) error {
+// startEmpty starts one ci-bot that has never seen the open pull requests.
+func (w *world) startEmpty() error {
 	w.openPulls(func(int) string { return "" })
-	return w.start(replicas)
+	return w.start(1)
 }
 
 // start starts the replicas, and waits until they have caught up with every repository.
 func (w *world) start(replicas int) error {
 	var texts []string
-	for _, r := range w.forge.repositories {
+	for _, r := range w.fakeGitHub.repositories {
 		texts = append(texts, r.yaml)
 	}
 	config := filepath.Join(w.folder, "jobs.yaml")
@@ -103,18 +103,18 @@ func (w *world) start(replicas int) error {
 	args := []string{"serve", "--config", config, "--listen", "127.0.0.1:0", "--web-listen", "127.0.0.1:0", "--retention", "92d",
 		"--github-url", w.toGitHub.URL, "--github-app-id", fmt.Sprint(appID), "--jenkins-url", w.toJenkins.URL, "--jenkins-user", jenkinsUser}
 	for range replicas {
-		rounds := w.forge.used().rounds + w.repositories
+		rounds := w.fakeGitHub.used().rounds + w.repositories
 		p, err := launch(w.ctx, w.folder, w.binary, env, append(args, w.flags...))
 		if err != nil {
 			return err
 		}
 		w.bots = append(w.bots, p)
-		if err := await(w.ctx, "the first catch-up", func() bool { return w.forge.used().rounds >= rounds }); err != nil {
+		if err := await(w.ctx, "the first catch-up", func() bool { return w.fakeGitHub.used().rounds >= rounds }); err != nil {
 			return err
 		}
 	}
 	w.listening.Store(true)
-	for _, r := range w.forge.repositories {
+	for _, r := range w.fakeGitHub.repositories {
 		r.github.OnDelivery(w.deliverer())
 	}
 	return nil
@@ -134,12 +134,12 @@ func (w *world) deliverer() func(github.Delivery) {
 
 func (w *world) stop(signal syscall.Signal) {
 	w.listening.Store(false)
-	for _, r := range w.forge.repositories {
+	for _, r := range w.fakeGitHub.repositories {
 		r.github.OnDelivery(nil)
 	}
 	for _, p := range w.bots {
-		if complaints := p.complaints(); complaints != "" {
-			log.Print("ci-bot's log has:\n", complaints)
+		if warnings := p.warnings(); warnings != "" {
+			log.Print("ci-bot's log has:\n", warnings)
 		}
 		p.end(signal)
 	}
@@ -156,4 +156,14 @@ func (w *world) cpu() (sum time.Duration) {
 		sum += used
 	}
 	return sum
+}
+
+// resetStatusBudget clears ci-bot's count of the last minute's statuses. The benchmarks pack
+// hours of commands into a minute, and would otherwise time only the wait for GitHub's limit.
+func (w *world) resetStatusBudget() error {
+	database := w.database
+	if !isPostgres(database) {
+		database += "?_pragma=busy_timeout(5000)"
+	}
+	return execute(w.ctx, database, `DELETE FROM spending WHERE account LIKE 'statuses %'`)
 }

@@ -46,6 +46,9 @@ spec:
   # To build these on every push too; the last is GitHub's merge queue:
   # branches: [master, "v1.*", "gh-readonly-queue/**"]
 
+  # To find the commit that broke one of them, and rerun the pull requests that it held up:
+  # breakages: {find: true, rerun: true}
+
   # The Jenkins job's full name, folders included. Here each job below is one
   # parameterised Jenkins job for all pull requests. It must declare the string
   # parameters HEAD_SHA and CMAKE_ARGS, and should declare CI_BOT_RUN.
@@ -60,6 +63,10 @@ spec:
   # They may stand here, on a job or on an axis value, and the later of these wins.
   cmake:
     CMAKE_BUILD_TYPE: RelWithDebInfo
+
+  # To let committers try other flags with no commit, in builds that do not count
+  # (@bot try [edge] with -DUSE_OPENCV=OFF):
+  # options: {cmake: ["USE_*"]}
 
   # An axis is a way to vary a build. A job picks values in its matrix, and gets
   # one variant for each combination: unix-gpu/shared, unix-gpu/static.

@@ -128,6 +128,13 @@ func TestTheExamples(t *testing.T) {
 		"mxnet-multibranch.yaml": {"unix-gpu -> mxnet-validation/unix-gpu/{ref}", "11 of 11"},
 		"xgboost.yaml":           {"cuda/dlopen ->", "-DUSE_DLOPEN_NCCL=ON", "windows-cuda/none ->", "-DENABLED_SANITIZERS=address;leak;undefined", "6 of 6"},
 		"own-parameters.yaml":    {"GIT_REFERENCE={sha}", "2 of 2"},
+		"cmake-library.yaml":     {"lib/shared -> stats/lib", "-DBUILD_SHARED_LIBS=OFF", "2 of 2"},
+		"nodejs.yaml":            {"RESUME_FROM={previous}", "3 of 3"},
+		"openj9.yaml":            {"sanity/plinux/jdk11 -> openj9/sanity", "122 of 122"},
+		"swift.yaml":             {"full/linux -> swift-PR-full-linux", "6 of 6"},
+		"root.yaml":              {"-Dclad=ON", "3 of 3"},
+		"ceph.yaml":              {"MERGE_WITH={baseSha}", "7 of 7"},
+		"tensorrt-llm.yaml":      {"post-merge -> llm/post-merge", "2 of 2"},
 		"greeting-chinese.yaml":  {"2 of 2"},
 	}
 	paths := testenv.Must(filepath.Glob(filepath.Join(testenv.Root(t), "examples", "*.yaml")))(t)

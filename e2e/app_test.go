@@ -60,9 +60,8 @@ func twoInstallations(t *testing.T) (w, other *world) {
 
 func (w *world) startAsApp(t *testing.T) *process {
 	key := appKeyText(t)
-	p := launch(t, append(w.environment(), "CI_BOT_GITHUB_TOKEN=", "CI_BOT_GITHUB_APP_KEY_FILE="+writeFile(t, "key.pem", key)), w.arguments()...)
-	p.awaitReady(t)
-	w.bot.Store(p)
+	w.credentials = []string{"CI_BOT_GITHUB_TOKEN=", "CI_BOT_GITHUB_APP_KEY_FILE=" + writeFile(t, "key.pem", key)}
+	p := w.start()
 	t.Cleanup(func() {
 		for _, never := range []string{"ghs_", "eyJhbGci", strings.Split(key, "\n")[1]} {
 			equal(t, "the log holds "+never, strings.Contains(p.log.String(), never), false)

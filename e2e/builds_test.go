@@ -105,12 +105,13 @@ func TestAJobThatCannotBuildHoldsUpNoOther(t *testing.T) {
 	pr := w.openPR()
 	contains(t, pr.say("author", "@bot run ci"), "triggered : [unit]", "Not started : [missing]", "Not started : [no-axis/avx, no-axis/sse]")
 	for variant, cause := range map[string]string{
-		"missing": "ci/missing is missing", "disabled": "ci/disabled is disabled", "forbidden": "no permission to build", "vetoed": "vetoed",
+		"missing": "ci/missing is missing", "disabled": "ci/disabled is disabled", "vetoed": "vetoed",
 		"no-commit": "Declare the parameter HEAD_SHA", "no-flags": "Declare the parameters CMAKE_ARGS, OWN", "no-axis/sse": "Declare the parameter CI_BOT_VARIANT",
 		"choice": `Add "x" to the choices of parameter OWN`, "boolean": "OWN is a boolean",
 	} {
 		pr.awaitStatus(variant, "error", cause)
 	}
+	pr.awaitStatus("forbidden", "pending", "no permission to build")
 	pr.awaitStatus(gate, "failure", "")
 	w.awaitBuilds(1)
 }
@@ -273,7 +274,7 @@ func TestAChangedConfigVoidsAPass(t *testing.T) {
 	w.start()
 	pr.awaitStatus(gate, "pending", "@bot run ci [gpu/static]")
 	pr.awaitStatus("gpu/static", "pending", "No result counts")
-	pr.awaitStatus("unit", "success", "Removed")
+	pr.awaitStatus("unit", "error", "Removed")
 	pr.settle()
 	w.awaitBuilds(3)
 }

@@ -161,7 +161,10 @@ func TestALimitIsWaitedOut(t *testing.T) {
 			contains(t, pr.awaitReply(rerun), "triggered")
 			pr.awaitReply(other)
 			pr.awaitStatus("gpu/static", "failure", "")
-			equal(t, "requests during the limit", w.github.Usage().WhileLimited, 1)
+			// A command's first two reads, of the pull request and of its base, go out together.
+			if requests := w.github.Usage().WhileLimited; requests < 1 || requests > 2 {
+				t.Errorf("%d requests during the limit", requests)
+			}
 		})
 	}
 }

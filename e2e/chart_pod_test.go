@@ -136,9 +136,13 @@ func (p *pod) environment() (env []string) {
 		p.t.Fatal("this Pod would call the real GitHub")
 	}
 	testenv.Must(os.Stat(values["TMPDIR"]))(p.t) // only what is mounted is there
-	equal(p.t, "ports", len(p.Ports), 2)
+	ports := 2
+	if values["CI_BOT_METRICS_LISTEN"] != "" {
+		ports++
+	}
+	equal(p.t, "ports", len(p.Ports), ports)
 	for _, port := range p.Ports {
-		variable := map[string]string{"webhook": "CI_BOT_LISTEN", "web": "CI_BOT_WEB_LISTEN"}[port.Name]
+		variable := map[string]string{"webhook": "CI_BOT_LISTEN", "web": "CI_BOT_WEB_LISTEN", "metrics": "CI_BOT_METRICS_LISTEN"}[port.Name]
 		equal(p.t, variable, values[variable], fmt.Sprintf(":%d", port.ContainerPort))
 		values[variable] = "127.0.0.1:0"
 	}

@@ -19,9 +19,11 @@ func TestChart(t *testing.T) {
 		"SQLite outlives the release":   sqliteOutlivesTheRelease,
 		"a move to PostgreSQL":          aMoveToPostgres,
 		"replicas never get SQLite":     replicasNeverGetSQLite,
+		"PostgreSQL is verified":        postgresIsVerified,
 		"an App behind private CAs":     anAppBehindPrivateCAs,
 		"the optional parts":            theOptionalParts,
 		"awkward names and config text": awkwardNamesAndText,
+		"signing in":                    signingIn,
 		"faulty values":                 faultyValues,
 	} {
 		t.Run(name, func(t *testing.T) { t.Parallel(); test(t, c) })
@@ -177,8 +179,33 @@ func theOptionalParts(t *testing.T, c *cluster) {
 	equal(t, "rules", s.field("networkpolicy", ".spec.ingress"), webhookIsOpen+`,{"from":[{"podSelector":{}}],"ports":[{"port":"web","protocol":"TCP"}]}]`)
 	s.helm("upgrade", "--set-json", "networkPolicy.webFrom=[]")
 	equal(t, "rules with no peers", s.field("networkpolicy", ".spec.ingress"), webhookIsOpen+"]")
+	s.helm("upgrade", "--set", "separateMetricsPort=true", "--set-json", "networkPolicy.webFrom=[]")
+	equal(t, "the scrape of a separate port", s.field("servicemonitor", ".spec.endpoints"), `[{"path":"/metrics","port":"metrics"}]`)
+	equal(t, "its rule", s.field("networkpolicy", ".spec.ingress"), webhookIsOpen+`,{"from":[{"podSelector":{}}],"ports":[{"port":"metrics","protocol":"TCP"}]}]`)
 	s.uninstall()
 	equal(t, "what is left", s.kinds()+s.field("servicemonitor", ".kind"), "")
+}
+
+func signingIn(t *testing.T, c *cluster) {
+	w := newWorld(t, oneJob)
+	s := c.site(t, "ci-bot", w)
+	s.values = append(s.values, "--set", "github.url="+w.githubURL, "--set", "ingress.enabled=true,ingress.host=ci.example.org,ingress.dashboard=true")
+	contains(t, s.refused("install"), "ingress.dashboard needs github.clientID")
+	s.values = append(s.values, "--set", "github.clientID=client")
+	contains(t, s.refused("install"), "publicURL is required", "followed by ingress.host")
+	s.values = append(s.values, "--set", "publicURL=https://ci.example.org/")
+	contains(t, s.refused("install"), "lacks the key CI_BOT_GITHUB_CLIENT_SECRET")
+	s.setSecret("CI_BOT_GITHUB_TOKEN="+githubToken, "CI_BOT_GITHUB_CLIENT_SECRET="+clientSecret)
+	contains(t, s.helm("install"), "https://ci.example.org/auth/callback")
+	equal(t, "the Service's targets", s.field("service", ".spec.ports[*].targetPort"), "webhook web metrics")
+	equal(t, "the Ingress's ports", s.field("ingress", ".spec.rules[*].http.paths[*].backend.service.port.name"), "webhook web")
+
+	p := s.startPod(w)
+	contains(t, w.page("/"), `href="https://ci.example.org/auth/sign-in"`)
+	status, _ := get(t, w.dashboard()+"/metrics")
+	equal(t, "the metrics beside the dashboard", status, http.StatusNotFound)
+	_, metrics := get(t, "http://"+p.awaitLog(t, `metricsListen=(\S+)\n`)+"/metrics")
+	contains(t, metrics, "ci_bot_commands_total")
 }
 
 func awkwardNamesAndText(t *testing.T, c *cluster) {

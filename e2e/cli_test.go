@@ -2,7 +2,9 @@ package e2e
 
 import (
 	"encoding/json"
+	"io"
 	"net/http"
+	"net/http/cookiejar"
 	"net/url"
 	"os"
 	"slices"
@@ -128,7 +130,9 @@ func TestDemoOnce(t *testing.T) {
 	out, errs, code := invocation{dir: t.TempDir()}.run(t, "demo", "--once")
 	equal(t, "exit code; "+errs, code, 0)
 	contains(t, out, "builds are simulated", "To start CI", "unix-gpu/static: Failed", "[success] ci-bot/gate", "may build", "ci-bot merges #2",
-		"cuda.h", "DnsCsrCsrOp", "MXGetLastError", "18 MB to 31 MB")
+		"On the diff, at tests/python/gpu/test_operator_gpu.py:1873",
+		"from this pull request, broke `unix-gpu/shared` on `master`", "ci-bot reruns the victim",
+		"cuda.h", "DnsCsrCsrOp", "MXGetLastError", "18 MB to 31 MB", "`-DUSE_OPENCV=OFF` | `build/libmxnet.so` | 12 MB | 18 MB")
 }
 
 func TestDemoPage(t *testing.T) {
@@ -148,13 +152,24 @@ func TestDemoPage(t *testing.T) {
 	shows("ci-bot/gate")
 	dashboard := p.awaitLog(t, `dashboard is at (\S+)\n`)
 	shows(`href="` + dashboard + `"`)
+	admin := &http.Client{Jar: testenv.Must(cookiejar.New(nil))(t)}
+	consent, err := admin.Get(dashboard + "auth/sign-in?next=projects/apache/mxnet/admin")
+	testenv.OK(t, err)
+	defer consent.Body.Close()
+	signedIn, err := admin.PostForm(consent.Request.URL.String(), url.Values{"person": {"ci-admin"}})
+	testenv.OK(t, err)
+	defer signedIn.Body.Close()
 	await(t, "a history", func() bool {
-		_, body := get(t, dashboard+"projects/apache/mxnet/admin")
+		shown, err := admin.Get(signedIn.Request.URL.String())
+		testenv.OK(t, err)
+		defer shown.Body.Close()
+		body := string(testenv.Must(io.ReadAll(shown.Body))(t))
 		return strings.Contains(body, "test_lstm_dropout") && strings.Contains(body, "Merged around")
 	})
 	body := submit("comment", url.Values{"as": {"stranger"}, "body": {"@bot cancel <script>alert(1)</script>"}})
 	equal(t, "a comment's markup reaches the page", strings.Contains(body, "<script>alert"), false)
 	shows("may not use")
+	shows("test_operator_gpu.py:1873</code>: AssertionError: Error 1.0412 exceeds tolerance")
 	_, pushed, _ := strings.Cut(submit("push", nil), "wants to merge <code>")
 	shows("CI for " + pushed[:7])
 	equal(t, "exit code", p.end(syscall.SIGINT), 0)

@@ -31,11 +31,12 @@ func TestWhoMay(t *testing.T) {
 	}
 }
 
-func TestAStrangerGetsOneReplyOnEachPR(t *testing.T) {
+func TestAStrangerGetsOneRefusalAndOneHelpOnEachPR(t *testing.T) {
 	w := running(t, manual+oneJob)
-	for _, first := range []string{"@bot run ci", "@bot help"} {
+	for first, second := range map[string]string{"@bot run ci": "@bot help", "@bot help": "@bot run ci"} {
 		pr := w.openPR()
 		contains(t, pr.say("stranger", first), "Who may")
+		contains(t, pr.say("stranger", second), "Who may")
 		later := []string{pr.comment("Stranger", "@bot run ci"), pr.comment("stranger", "@bot help"), pr.comment("stranger", "@bot cancel")}
 		// One person's comments keep their order, so this shows that the others are done with.
 		w.bot.Load().awaitLog(t, "comment="+later[2]+" ")
@@ -106,4 +107,24 @@ func TestCommandsOnIssuesAndClosedPRs(t *testing.T) {
 	equal(t, "remarks", strings.Count(reply, "is closed"), 1)
 	equal(t, "comments on the issue", len(w.github.Comments(issue.number)), 2)
 	w.awaitBuilds(0)
+}
+
+func TestListsAsPeopleTypeThem(t *testing.T) {
+	w := running(t, manual+twoJobs)
+	pr := w.openPR()
+	contains(t, pr.say("author", "@bot run ci [unit] with flags -DX=ON"), "Nothing was done", "`-DX=ON`", "`@bot run ci [unit]`")
+	contains(t, pr.say("author", "@bot rnu ci [static]"), "`rnu` is not a command", "`@bot run ci`")
+	contains(t, pr.say("author", "@bot test [static]"), "(nearest: `*/static`)")
+	w.awaitBuilds(0)
+	contains(t, pr.say("author", "@bot run ci:\r\n- unit\r\n- gpu / static\r\n- ~~gpu/shared~~"), "triggered : [unit, gpu/static]")
+	contains(t, pr.say("author", "@bot cancel all but unit"), "Cancelled : [gpu/static]")
+	pr.awaitStatus("unit", "pending", "Building")
+	w.awaitBuilds(2)
+}
+
+func TestPlanShowsARefusal(t *testing.T) {
+	t.Parallel()
+	equal(t, "jobs", strings.Join(planOf(t, "@bot run ci [os=windows] except windows-gpu").jobs(), " "), "windows-cpu")
+	out, _, _ := invocation{}.run(t, "plan", "@bot run ci [edge] on v9.9-gone\n\n@bot pause [edge] no machines")
+	contains(t, out, "`on v9.9-gone` cannot be obeyed", "Would pause in the whole repository: edge", "Would start 0 of", "variants as runs of this pull request.")
 }

@@ -143,7 +143,7 @@ func TestTheDashboardAndTheAPITellWhatHappened(t *testing.T) {
 			}
 		}
 		equal(t, "runs", strings.Join(runs, "; "), "false true passed author; false true failed ; true false dropped ")
-		contains(t, commits[0].Runs[1].Failure.Verdict, "Flaky")
+		contains(t, commits[0].Runs[1].Failure.Verdict, "Comes and goes")
 		comments := read[items[view.Comment]](a, ofProject+"/pulls/1/comments", 200).Items
 		equal(t, "the latest command", comments[0].Commands[0], view.Command{Verb: "run", Text: "run [failed]", Outcome: "obeyed"})
 		equal(t, "the one before", comments[1].Commands[0], view.Command{Verb: "cancel", Text: "cancel", Outcome: "refused", Refusal: "forbidden"})
@@ -155,6 +155,9 @@ func TestTheDashboardAndTheAPITellWhatHappened(t *testing.T) {
 		})
 		equal(t, "pass rate, flake rate and size", [3]float64{*usage.PassRate, *usage.FlakeRate, *usage.Bytes}, [3]float64{0.25, 0.25, 1000})
 		contains(t, read[items[view.Flake]](a, ofProject+"/flakes", 200).Items[0].Cause, "cuda.h")
+		equal(t, "flaky tests", len(read[items[view.FlakyTest]](a, ofProject+"/flaky-tests", 200).Items), 0)
+		equal(t, "agents", len(read[items[view.Agent]](a, ofProject+"/agents", 200).Items), 0)
+		equal(t, "breakages", read[items[view.Breakage]](a, ofProject+"/breakages", 200).Total, 0)
 		exceptions := read[items[view.Exception]](a, ofProject+"/exceptions", 200).Items
 		equal(t, "exceptions", fmt.Sprint(len(exceptions), exceptions[0].Kind, exceptions[0].Pull, exceptions[1].Reason), "2merged around the gate3"+markup)
 		contains(t, read[struct{ Text string }](a, ofProject+"/config", 200).Text, "lib.so")

@@ -55,7 +55,7 @@ func TestVerdicts(t *testing.T) {
 	first.awaitSummary("flaky: it also failed on this commit")
 	first.say("author", "@bot run ci")
 	first.fails("unit", missingHeader("other.h", "a.cc:1:1"))
-	first.awaitSummary("**Flaky**: it both failed and passed")
+	first.awaitSummary("**Comes and goes, but only here**")
 
 	// A generic line is no evidence, however often it is seen.
 	for _, pr := range []pull{w.openPR(), w.openPR()} {
@@ -74,7 +74,7 @@ func TestOnlyInThisVariant(t *testing.T) {
 	})
 	pr.awaitSummary("mxnet::op::ElemwiseBinaryOp::DnsCsrCsrOp()", "Failed tests: `tests.test_load`, `tests.test_old`.")
 	w.finish("", "SUCCESS")
-	pr.awaitSummary("**Only in this variant**", "`linkage=shared`")
+	pr.awaitSummary("**Only with `linkage=shared`**")
 }
 
 func TestOnlyInfrastructureIsRetried(t *testing.T) {
@@ -206,7 +206,7 @@ func TestArtifactsInOtherStorage(t *testing.T) {
 
 	w.toJenkins.breaks("GET", "/artifact/", always, answers(http.StatusForbidden))
 	w.end(pr.sha(), "lib/static", "SUCCESS", archived(nil, 1))
-	pr.awaitStatus("lib/static", "error", "no permission to read the artifact build/static.a")
+	pr.awaitStatus("lib/static", "pending", "no permission to read the artifact build/static.a")
 }
 
 func TestExplainAndInspect(t *testing.T) {
@@ -214,6 +214,10 @@ func TestExplainAndInspect(t *testing.T) {
 	out, _, code := invocation{}.run(t, "explain", "--lines", "1", writeFile(t, "log", "building\n"+missingHeader("cuda.h", "a.cc:1:1")))
 	equal(t, "explain", strings.Trim(out, ".\n"), "a.cc:1:1: fatal error: cuda.h: No such file or directory")
 	equal(t, "exit code", code, 0)
+	out, _, _ = invocation{}.run(t, "explain", "--output", "json", writeFile(t, "log", ""))
+	equal(t, "an empty log", strings.Join(strings.Fields(out), ""), `{"cause":"","excerpt":[],"infrastructure":false,"signature":""}`)
+	out, _, _ = invocation{}.run(t, "explain", "--output", "json", writeFile(t, "log", "https://ci:hunter2@example.com: Connection timed out"))
+	contains(t, out, `"cause": "https://ci:****@example.com: Connection timed out"`, `"infrastructure": true`)
 	out, _, code = invocation{}.run(t, "inspect", "--output", "json", writeFile(t, "lib.so", string(library.ELF(20_000, nil, nil, []string{"_ZN5mxnet2op3AddEv"}))))
 	contains(t, strings.Join(strings.Fields(out), ""), `"size":20000`, `{"symbol":"_ZN5mxnet2op3AddEv","demangled":"mxnet::op::Add()"}`)
 	equal(t, "exit code", code, 0)

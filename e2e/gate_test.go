@@ -202,8 +202,48 @@ func TestHolds(t *testing.T) {
 	contains(t, pr.say("author", "@bot unhold"), "You have no hold")
 	pr.awaitStatus(gate, "pending", "Held by committer.")
 	pr.say("author", "@bot hold")
-	pr.say("committer", "@bot unhold")
+	contains(t, pr.say("committer", "@bot hold cancel"), "placed by `committer`, `author`")
 	pr.awaitStatus(gate, "success", "")
+}
+
+func TestOnlyAWholeSentenceMerges(t *testing.T) {
+	w := running(t, oneJob)
+	pr := w.green()
+	for _, body := range []string{"Nobody should @bot merge this.", "Please don't @bot merge", "@bot merge ❌", "@bot merge\r\nonce #45 lands"} {
+		contains(t, pr.say("committer", body), "Nothing was done", "whole of its sentence")
+	}
+	pr.say("author", "@bot hold the docs are missing")
+	pr.say("committer", "LGTM, @bot merge\nThanks for the fix!")
+	equal(t, "merge calls", w.toGitHub.count("PUT", "/merge"), 0)
+	contains(t, pr.say("committer", "@bot unhold"), "`author` (the docs are missing)", "will be merged now")
+	pr.awaitMerged()
+}
+
+func TestAHoldFirstSeenAfterAnEditIsObeyed(t *testing.T) {
+	w := running(t, oneJob)
+	pr := w.green()
+	w.bot.Load().end(syscall.SIGTERM)
+	awaitNextSecond(t)
+	id := w.github.Comment(pr.number, "author", "@bot hold the dcos\n@bot run ci")
+	awaitNextSecond(t)
+	w.github.EditComment(id, "author", "@bot hold the docs\n@bot run ci")
+	w.start()
+	contains(t, pr.awaitReply("comment/"+itoa(id)), "stays closed", "may have been edited", "nothing else was done")
+	pr.awaitStatus(gate, "pending", "Held by author")
+	w.awaitBuilds(1)
+}
+
+func TestAnOverrideIsTakenBack(t *testing.T) {
+	w := running(t, manual+admins+twoJobs)
+	pr := w.openPR()
+	contains(t, pr.say("admin", "@bot override "+pr.sha()+" gpu/shared unit tests were run by hand"), "Nothing was overridden", "`@bot override [gpu/shared] REASON`")
+	pr.say("admin", "@bot override "+pr.sha()+" [all] no machines")
+	pr.awaitStatus(gate, "success", "3 overridden")
+	pr.awaitStatus("unit", "success", "Overridden")
+	contains(t, pr.say("admin", "@bot override cancel [unit]"), "took back the override of `unit`")
+	pr.awaitStatus(gate, "pending", "Not run: unit")
+	pr.awaitStatus("unit", "pending", "")
+	contains(t, w.audit(), "admin: override REFUSED", "admin: override cancel [unit] (admin by login)")
 }
 
 func TestOverrides(t *testing.T) {

@@ -1,14 +1,17 @@
 package e2e
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"net/http/httptest"
 	"os/exec"
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -21,6 +24,7 @@ import (
 var (
 	killCommands = flag.Int("commands", 20, "how many commands the kill test gives, in twenties; it kills once for each ten")
 	killSeed     = flag.Uint64("kill-seed", 1, "the seed of the kill test's faults")
+	killLate     = flag.Duration("late", 4*time.Second, "how long the kill test's Jenkins may keep a request waiting for its queue's lock")
 )
 
 const (
@@ -65,6 +69,41 @@ func (d *dice) flaky() *fault {
 	}))
 }
 
+// behindProxy cuts a request off with a 504 once it has taken two seconds. Jenkins
+// goes on with it, and acts on it when it gets the queue's lock.
+func behindProxy(inner *fault) *fault {
+	return new(fault(func(w http.ResponseWriter, r *http.Request, service http.Handler) {
+		patient, cancel := context.WithTimeout(r.Context(), 2*time.Second)
+		defer cancel()
+		forwarded, answer, ended := copyOf(r).WithContext(patient), httptest.NewRecorder(), make(chan any, 1)
+		go func() {
+			defer func() { ended <- recover() }()
+			(*inner)(answer, forwarded, service)
+		}()
+		select {
+		case dropped := <-ended:
+			if dropped != nil {
+				panic(dropped)
+			} else if patient.Err() == nil {
+				relay(answer, w)
+				return
+			}
+		case <-patient.Done():
+		}
+		w.WriteHeader(http.StatusGatewayTimeout)
+	}))
+}
+
+// unsettleJenkins restarts it, or has its queue's lock held for a while unless it still is.
+func (w *world) unsettleJenkins(d *dice, lockHeld *atomic.Bool) {
+	if d.roll(2) == 0 {
+		w.jenkins.Restart()
+	} else if !lockHeld.Swap(true) {
+		unlock := w.lockQueue()
+		time.AfterFunc(*killLate, func() { unlock(); lockHeld.Store(false) })
+	}
+}
+
 // killWorld has jobs of three kinds: with CI_BOT_RUN, with the commit alone, and with no parameters.
 func killWorld(t *testing.T) *world {
 	spec := manual + "  access: {commandsPerHour: 0}\n" + "  jenkins: {path: \"ci/{job}\"}\n  jobs:\n    - {name: job0, jenkins: {path: \"mb/{ref}\"}}\n"
@@ -72,7 +111,8 @@ func killWorld(t *testing.T) *world {
 		spec += fmt.Sprintf("    - {name: job%d}\n", i)
 	}
 	w := newWorld(t, spec)
-	w.flags = []string{"--resync", "1s"}
+	w.flags = []string{"--resync", "1s", "--jenkins-resend-after", (2**killLate + 5*time.Second).String()}
+	w.jenkins.SetLockTime(20 * time.Millisecond)
 	w.jenkins.SetMultibranch("mb", jenkins.Multibranch{SuppressTriggers: true})
 	for i := 1; i < killJobs; i++ {
 		w.jenkins.SetJob(fmt.Sprint("ci/job", i), jenkins.Job{Parameters: jenkins.Strings("HEAD_SHA", "CI_BOT_RUN")[:1+i%2]})
@@ -95,13 +135,17 @@ func killTest(t *testing.T, database string, replicas int, restartDatabase func(
 	}
 	w.awaitRounds(2)
 	w.toGitHub.fault.Store(d.flaky())
-	w.toJenkins.fault.Store(d.flaky())
+	w.toJenkins.fault.Store(behindProxy(d.flaky()))
 
 	var prs []pull
+	var lockHeld atomic.Bool
 	kills := 0
 	for given := 0; given < *killCommands; given += perKill {
 		if w.bot.Store(bots[d.roll(replicas)]); given%killJobs == 0 {
 			prs = append(prs, w.openPR())
+			if d.roll(4) > 0 { // or else GitHub's webhook to Jenkins is lost
+				w.jenkins.Discover("mb", fmt.Sprint("PR-", prs[len(prs)-1].number))
+			}
 		}
 		// A comment gets one reply and GitHub allows 500 an hour, so each holds several commands.
 		give := func(from, to int) {
@@ -114,7 +158,9 @@ func killTest(t *testing.T, database string, replicas int, restartDatabase func(
 		}
 		victim, cut := d.roll(replicas), given+1+d.roll(perKill-1)
 		give(given, cut)
-		w.awaitRequests(1 + d.roll(30))
+		w.awaitRequests(1 + d.roll(15))
+		w.unsettleJenkins(d, &lockHeld)
+		w.awaitRequests(d.roll(15))
 		bots[victim].end(syscall.SIGKILL)
 		give(cut, given+perKill) // its webhook is lost if it goes to the victim
 		if kills++; kills == *killCommands/perKill/2 {

@@ -10,8 +10,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -47,7 +45,7 @@ func TestMain(m *testing.M) {
 // be short of CPU: ci-bot takes an answer that comes after 10 s for an outage.
 func sideBySide() int {
 	perCore := 8
-	if build, ok := debug.ReadBuildInfo(); ok && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if testenv.RaceDetector() {
 		perCore = 2
 	}
 	return min(perCore*runtime.GOMAXPROCS(0), 16) // each may hold ten of PostgreSQL's connections

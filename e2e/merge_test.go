@@ -85,7 +85,6 @@ func TestGitHubsRefusalsToMerge(t *testing.T) {
 		"Pull Request is not mergeable":                                           true,
 		`Required status check "ci-bot/gate" is expected.`:                        true,
 		"At least 1 approving review is required by reviewers with write access.": false,
-		"Changes must be made through the merge queue":                            false,
 		"Pull Request has merge conflicts":                                        false,
 	} {
 		t.Run(message, func(t *testing.T) {
@@ -102,6 +101,26 @@ func TestGitHubsRefusalsToMerge(t *testing.T) {
 			equal(t, "merge calls", w.toGitHub.count("PUT", "/merge"), 1)
 		})
 	}
+}
+
+func TestMergingThroughTheQueue(t *testing.T) {
+	w := running(t, oneJob)
+	w.github.Configure(github.Settings{Rules: map[string]github.Rules{"master": {MergeQueue: true}}})
+	pr := w.green()
+	awaitQueued := func(want bool) {
+		t.Helper()
+		await(t, "its place in the queue", func() bool { return w.github.PR(pr.number).Queued == want })
+	}
+	pr.say("committer", "@bot merge")
+	awaitQueued(true)
+	pr.say("committer", "@bot hold")
+	awaitQueued(false)
+	pr.say("committer", "@bot unhold")
+	awaitQueued(true)
+	pr.awaitSummary("It is in GitHub's merge queue")
+	w.github.MergeBy(pr.number, "github-merge-queue[bot]")
+	pr.awaitSummary(": merged")
+	contains(t, w.audit(), "committer: enqueued (", "committer: dequeued (", "committer: merged (")
 }
 
 func TestAConflictIsExplained(t *testing.T) {

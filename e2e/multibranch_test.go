@@ -46,6 +46,7 @@ func TestMultibranchWithItsTriggersOff(t *testing.T) {
 func TestMultibranchCreditsOnlyTheCommitBuilt(t *testing.T) {
 	w := running(t, manual+multibranch)
 	w.jenkins.SetMultibranch("mb/unit", jenkins.Multibranch{SuppressTriggers: true})
+	w.tellJenkins("mb/unit")
 	w.jenkins.HoldQueue(true)
 	pr := w.openPR()
 	asked := pr.sha()
@@ -64,6 +65,7 @@ func TestMultibranchCreditsOnlyTheCommitBuilt(t *testing.T) {
 func TestMultibranchPushWhileQueued(t *testing.T) {
 	w := running(t, multibranch)
 	w.jenkins.SetMultibranch("mb/unit", jenkins.Multibranch{SuppressTriggers: true})
+	w.tellJenkins("mb/unit")
 	w.jenkins.HoldQueue(true)
 	pr := w.openPR()
 	await(t, "an item", func() bool { return len(w.jenkins.Queue()) == 1 })
@@ -80,6 +82,7 @@ func TestMultibranchPushWhileQueued(t *testing.T) {
 func TestMultibranchAdoptsNoBuildThatAPersonStarted(t *testing.T) {
 	w := running(t, multibranch)
 	w.jenkins.SetMultibranch("mb/unit", jenkins.Multibranch{SuppressTriggers: true, Parameters: jenkins.Strings("SKIP_TESTS")})
+	w.tellJenkins("mb/unit")
 	pr := w.openPR()
 	pr.awaitStatus("unit", "pending", "Building")
 	w.jenkins.HoldQueue(true)
@@ -91,10 +94,12 @@ func TestMultibranchAdoptsNoBuildThatAPersonStarted(t *testing.T) {
 func TestMultibranchRevivesAReopenedPRsJob(t *testing.T) {
 	w := running(t, multibranch)
 	w.jenkins.SetMultibranch("mb/unit", jenkins.Multibranch{SuppressTriggers: true})
+	w.tellJenkins("mb/unit")
 	pr := w.openPR()
 	pr.awaitStatus("unit", "pending", "Building")
 	w.github.Close(pr.number)
 	w.awaitAborted(0)
+	w.tellJenkins()
 	w.openPR().awaitStatus("unit", "pending", "Building") // its scan disables the closed one's job
 	w.github.Reopen(pr.number)
 	equal(t, "job", w.awaitBuilds(3)[2].Job, "mb/unit/PR-1")

@@ -3,6 +3,7 @@ package e2e
 import (
 	"database/sql"
 	"net/http"
+	"os/exec"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -72,4 +73,45 @@ func TestADeliveryThatCannotBeStoredGets503(t *testing.T) {
 	testenv.Must(db.Exec("ALTER TABLE comments DROP CONSTRAINT full_disk"))(t)
 	equal(t, "status", send(delivery, p), http.StatusAccepted)
 	contains(t, pr.awaitReply(id), "triggered")
+}
+
+func TestReplicasWithTheDocumentedRoleBehindPgBouncer(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, oneJob)
+	w.database = testenv.PgBouncer(t, testenv.PostgresAsDocumented(t), nil)
+	first := w.start()
+	pr := w.openPR()
+	pr.awaitStatus("unit", "pending", "Building")
+	w.start()
+	first.end(syscall.SIGTERM)
+	w.start() // which gets the server connections that the first has used
+	pr.passes(1)
+}
+
+func TestAReadOnlyDatabaseIsNotReady(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, oneJob)
+	w.database = testenv.Postgres(t)
+	w.start()
+	// As after a failover, the sessions end, and new ones get the setting.
+	setReadOnly := func(setting string) {
+		testenv.Execute(t, w.database+"?default_transaction_read_only=off", `DO $$ BEGIN
+			EXECUTE format('ALTER DATABASE %I SET default_transaction_read_only = `+setting+`', current_database());
+			COMMIT;
+			PERFORM pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid();
+		END $$`)
+	}
+	setReadOnly("on")
+	w.bot.Load().awaitLog(t, "read-only transaction")
+	w.awaitMetric("ci_bot_database_up 1")
+	w.awaitReadiness(http.StatusServiceUnavailable)
+	w.awaitMetric("ci_bot_database_writable 0")
+	setReadOnly("off")
+	w.awaitReadiness(http.StatusOK)
+	w.awaitMetric("ci_bot_database_writable 1")
+}
+
+func TestADatabaseThatTakesNoWritesRaisesItsAlert(t *testing.T) {
+	promtool := testenv.Service(t, "CIBOT_TEST_PROMTOOL", "the path of promtool")
+	quietly(t, exec.Command(promtool, "test", "rules", "testdata/alerts_writes.yaml"))
 }

@@ -41,7 +41,12 @@ func (b *syncBuffer) String() string {
 // launch starts ci-bot, and sees to it that it ends with the test.
 func launch(t testing.TB, env []string, args ...string) *process {
 	t.Helper()
-	p := &process{cmd: exec.Command(binary(t), args...), ended: make(chan struct{})}
+	return launchBinary(t, binary(t), env, args...)
+}
+
+func launchBinary(t testing.TB, path string, env []string, args ...string) *process {
+	t.Helper()
+	p := &process{cmd: exec.Command(path, args...), ended: make(chan struct{})}
 	p.cmd.Dir = t.TempDir()
 	p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = append([]string{"TMPDIR=" + p.cmd.Dir}, env...), &p.log, &p.log
 	testenv.OK(t, p.cmd.Start())

@@ -21,6 +21,7 @@ var kinds = map[string]func(t *testing.T) *world{
 	"by cause alone": func(t *testing.T) *world {
 		w := newWorld(t, manual+multibranch)
 		w.jenkins.SetMultibranch("mb/unit", jenkins.Multibranch{SuppressTriggers: true})
+		w.tellJenkins("mb/unit")
 		return w
 	},
 }
@@ -81,10 +82,7 @@ func TestALateRequestsBuildIsStoppedAndNotCredited(t *testing.T) {
 	w := running(t, manual+oneJob)
 	late := make(chan *http.Request, 1)
 	w.toJenkins.breaks("POST", "/buildWith", 1, func(_ http.ResponseWriter, r *http.Request, _ http.Handler) {
-		_ = r.ParseForm() // a broken form shows as a missing build
-		copied := httptest.NewRequest(r.Method, r.URL.String(), strings.NewReader(r.PostForm.Encode()))
-		copied.Header = r.Header.Clone()
-		late <- copied
+		late <- copyOf(r)
 		panic(http.ErrAbortHandler)
 	})
 	pr := w.openPR()
@@ -137,12 +135,11 @@ func TestADeletedBuildIsAnError(t *testing.T) {
 	pr.awaitStatus("unit", "error", "vanished")
 }
 
-func TestATimeoutEscalates(t *testing.T) {
+func TestATimedOutBuildIsStopped(t *testing.T) {
 	w := running(t, "  jenkins: {path: ci/unit}\n  jobs: [{name: unit, timeout: 1s}]\n")
-	w.jenkins.SetJob("ci/unit", jenkins.Job{Parameters: standard, IgnoresStop: true, IgnoresTerm: true})
 	w.openPR().awaitStatus("unit", "error", "Timed out after 1s")
 	w.awaitAborted(0)
-	equal(t, "signals", strings.Join(w.jenkins.Builds()[0].Signals, " "), "stop term kill")
+	equal(t, "signals", strings.Join(w.jenkins.Builds()[0].Signals, " "), "stop")
 }
 
 func TestAnOlderBuildThatEndsLateChangesNothing(t *testing.T) {
@@ -182,7 +179,7 @@ func TestCancelSaysWhatJenkinsDid(t *testing.T) {
 	w.jenkins.SetJob("ci/unit", jenkins.Job{Parameters: standard, NoCancel: true})
 	pr := w.openPR()
 	w.awaitBuilds(3)
-	contains(t, pr.say("author", "@bot cancel unit"), "the build goes on : [unit]", "no permission to cancel")
+	contains(t, pr.say("author", "@bot cancel unit"), "as soon as Jenkins answers : [unit]", "no permission to cancel")
 
 	w.toJenkins.breaks("", "", always, answers(http.StatusNotFound)) // as some proxies do while Jenkins is down
 	contains(t, pr.say("author", "@bot cancel gpu/static"), "as soon as Jenkins answers : [gpu/static]")

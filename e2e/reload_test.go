@@ -44,7 +44,7 @@ func TestOpenPRsFollowAnEdit(t *testing.T) {
 	w.edit(2, oneJob)
 	w.awaitAborted(1)
 	w.awaitAborted(2)
-	pr.awaitStatus("gpu/static", "success", "Removed")
+	pr.awaitStatus("gpu/static", "error", "Removed")
 	pr.awaitStatus(gate, "success", "")
 	contains(t, pr.say("friend", "@bot run ci"), "may not")
 	w.awaitMetric("ci_bot_config_last_reload_successful 1")

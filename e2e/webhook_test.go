@@ -5,6 +5,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha1"
 	"crypto/sha256"
+	"database/sql"
 	"fmt"
 	"hash"
 	"io"
@@ -68,7 +69,7 @@ func TestDeliveries(t *testing.T) {
 	equal(t, "no event", w.post("", body), 400)
 	equal(t, "no payload", w.post(event, "a=b", "Content-Type", form), 400)
 	equal(t, "another event", w.post("star", body), 202)
-	equal(t, "another repository", w.post(event, strings.ReplaceAll(body, repository, "apache/other")), 202)
+	equal(t, "another repository", w.post(event, strings.NewReplacer(repository, "apache/other", `"repository":{"id":`, `"repository":{"id":7`).Replace(body)), 202)
 
 	huge := testenv.Must(http.NewRequest(http.MethodPost, w.bot.Load().url+"/webhook", bytes.NewReader(make([]byte, 25<<20+1))))(t)
 	huge.Header.Set("Expect", "100-continue")
@@ -99,6 +100,24 @@ func TestPublicRoutesWhileBothServicesAreDown(t *testing.T) {
 	equal(t, "claims a start", strings.Contains(reply, "triggered"), false)
 	w.jenkins.SetDown(false)
 	w.awaitBuilds(1)
+}
+
+func (w *world) awaitReadiness(want int) {
+	w.t.Helper()
+	await(w.t, fmt.Sprint("/readyz to answer ", want), func() bool {
+		status, _ := get(w.t, w.bot.Load().url+"/readyz")
+		return status == want
+	})
+}
+
+func TestASQLiteFileThatTakesNoWritesIsNotReady(t *testing.T) {
+	w := running(t, oneJob)
+	db := testenv.Must(sql.Open("sqlite", w.database+"?_pragma=busy_timeout(60000)&_txlock=immediate"))(t)
+	defer func() { testenv.OK(t, db.Close()) }()
+	lock := testenv.Must(db.Begin())(t)
+	w.awaitReadiness(http.StatusServiceUnavailable)
+	testenv.OK(t, lock.Rollback())
+	w.awaitReadiness(http.StatusOK)
 }
 
 func TestGitHubsExamplePayloadsAreAccepted(t *testing.T) {

@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -107,4 +108,19 @@ func holds(r *http.Request, release <-chan struct{}) bool {
 func actsAndHangs(w http.ResponseWriter, r *http.Request, service http.Handler) {
 	service.ServeHTTP(httptest.NewRecorder(), r)
 	hangs(w, r, service)
+}
+
+// relay passes a recorded answer on.
+func relay(answer *httptest.ResponseRecorder, w http.ResponseWriter) {
+	maps.Copy(w.Header(), answer.Header())
+	w.WriteHeader(answer.Code)
+	_, _ = answer.Body.WriteTo(w) // there is nobody to tell that the client has gone
+}
+
+// copyOf is a request that can be served after the client of this one has gone.
+func copyOf(r *http.Request) *http.Request {
+	body, _ := io.ReadAll(r.Body) // a broken form shows as a missing build
+	copied := httptest.NewRequest(r.Method, r.URL.String(), bytes.NewReader(body))
+	copied.Host, copied.Header = r.Host, r.Header.Clone()
+	return copied
 }

@@ -55,11 +55,13 @@ type world struct {
 	config, database      string
 	githubURL, jenkinsURL string
 	flags                 []string
+	credentials           []string // variables that take the place of the token
 
 	bot      atomic.Pointer[process]
 	deaf     atomic.Bool // webhooks are lost
 	mu       sync.Mutex
 	received []github.Delivery
+	told     []string // the multibranch projects that get GitHub's webhook for a new pull request
 }
 
 // newWorld sets the stand-ins up, with the jobs ci/unit and ci/gpu. Jenkins has
@@ -115,7 +117,7 @@ func (w *world) refs() (refs []string) {
 
 func (w *world) environment() []string {
 	return []string{"CI_BOT_WEBHOOK_SECRET=" + secret, "CI_BOT_GITHUB_TOKEN=" + githubToken, "CI_BOT_JENKINS_TOKEN=" + jenkinsToken, "CI_BOT_JENKINS_USER=robot",
-		"CI_BOT_WEB_LISTEN=127.0.0.1:0"}
+		"CI_BOT_WEB_LISTEN=127.0.0.1:0", "CI_BOT_JENKINS_RESEND_AFTER=30s"}
 }
 
 func (w *world) arguments() []string {
@@ -126,7 +128,12 @@ func (w *world) arguments() []string {
 // start starts a ci-bot, to which webhooks go from then on.
 func (w *world) start() *process {
 	w.t.Helper()
-	p := launch(w.t, w.environment(), w.arguments()...)
+	return w.startBinary(binary(w.t))
+}
+
+func (w *world) startBinary(path string) *process {
+	w.t.Helper()
+	p := launchBinary(w.t, path, append(w.environment(), w.credentials...), w.arguments()...)
 	p.awaitReady(w.t)
 	w.bot.Store(p)
 	return p
@@ -169,8 +176,16 @@ func (w *world) lastDelivery(text string) (last github.Delivery) {
 
 func (w *world) open(pr github.NewPR) pull {
 	pr.Author = cmp.Or(pr.Author, "author")
-	return pull{w, w.github.OpenPR(pr)}
+	number := w.github.OpenPR(pr)
+	for _, project := range w.told {
+		w.jenkins.Discover(project, "PR-"+strconv.Itoa(number))
+	}
+	return pull{w, number}
 }
+
+// tellJenkins has these multibranch projects create each new pull request's job by
+// themselves. Without that, ci-bot waits 15 s and then asks for a scan.
+func (w *world) tellJenkins(projects ...string) { w.told = projects }
 
 func (w *world) openPR() pull { return w.open(github.NewPR{Fork: true}) }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ci-bot/internal/build"
 	"ci-bot/internal/ci"
 	"ci-bot/internal/store"
 )
@@ -31,7 +32,7 @@ func auditCommand() *cobra.Command {
 				}
 				only = subject.String()
 			}
-			db, err := store.Peek(cmd.Context(), database)
+			db, err := store.OpenForReading(cmd.Context(), database)
 			if err != nil {
 				return err
 			}
@@ -52,7 +53,7 @@ func auditCommand() *cobra.Command {
 }
 
 func printEntry(out io.Writer, subject string, e ci.Entry) error {
-	line := fmt.Sprintf("%s %s %s %s: %s", e.At.UTC().Format(time.RFC3339), subject, ci.Short(e.Commit), e.Who, e.Kind)
+	line := fmt.Sprintf("%s %s %s %s: %s", e.At.UTC().Format(time.RFC3339), subject, build.Short(e.Commit), e.Who, e.Kind)
 	if e.Refusal != "" {
 		line += " REFUSED"
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -26,6 +27,7 @@ type connection struct {
 	githubAppID             int64
 
 	jenkinsURL, jenkinsUser, jenkinsCAFile string
+	jenkinsTimeout                         time.Duration
 }
 
 func (c *connection) githubFlags(flags *pflag.FlagSet) {
@@ -35,7 +37,8 @@ func (c *connection) githubFlags(flags *pflag.FlagSet) {
 }
 
 func (c *connection) jenkinsFlags(flags *pflag.FlagSet) {
-	flags.StringVar(&c.jenkinsURL, "jenkins-url", "", "Jenkins's root, with any context path; links to builds start with it")
+	flags.StringVar(&c.jenkinsURL, "jenkins-url", "", "Jenkins's root, with any context path")
+	flags.DurationVar(&c.jenkinsTimeout, "jenkins-timeout", jenkins.DefaultTimeout, "how long a read of Jenkins may take")
 	flags.StringVar(&c.jenkinsUser, "jenkins-user", "", "the id of the Jenkins user whose API token ci-bot has")
 	flags.StringVar(&c.jenkinsCAFile, "jenkins-ca-file", "", "certificate authorities (PEM) to trust for Jenkins, beside the system's")
 }
@@ -98,7 +101,7 @@ func readApp(id int64) (*github.App, error) {
 }
 
 func (c *connection) readJenkins(s *app.Settings) error {
-	var token, address, user, authorities error
+	var token, address, user, timeout, authorities error
 	s.JenkinsToken, token = secret(jenkinsTokenVariable)
 	if s.JenkinsURL = c.jenkinsURL; s.JenkinsURL == "" {
 		address = flagFault("jenkins-url", "is required")
@@ -106,8 +109,11 @@ func (c *connection) readJenkins(s *app.Settings) error {
 	if s.JenkinsUser = c.jenkinsUser; s.JenkinsUser == "" {
 		user = flagFault("jenkins-user", "is required")
 	}
+	if s.JenkinsTimeout = c.jenkinsTimeout; s.JenkinsTimeout <= 0 {
+		timeout = flagFault("jenkins-timeout", "must be above zero")
+	}
 	s.JenkinsRoots, authorities = roots("jenkins-ca-file", c.jenkinsCAFile)
-	return errors.Join(token, address, user, authorities)
+	return errors.Join(token, address, user, timeout, authorities)
 }
 
 // roots adds a file's certificates to the system's. With no file it returns

@@ -82,10 +82,11 @@ func loadNamed(path, name string) (matrix.Projects, error) {
 	})), err
 }
 
-// compare takes an empty project for one that a config lacks.
+// compare adds the differences between two versions of a project. An empty project stands for one that a
+// config lacks.
 func (d *difference) compare(before, after *matrix.Project) {
 	listed := func(p *matrix.Project, v *matrix.Variant) listedVariant {
-		return listedVariant{p.Repository, plannedVariant{v.Name, v.Path(matrix.Unfilled), v.Parameters(matrix.Unfilled)}, v.Job.Optional}
+		return listedVariant{p.Repository, plannedVariant{Name: v.Name, Jenkins: v.Path(matrix.Unfilled), Parameters: v.Parameters(matrix.Unfilled)}, v.Job.Optional}
 	}
 	for _, v := range after.Variants {
 		if old := before.Variant(v.Name); old == nil {
@@ -106,14 +107,18 @@ func (d *difference) compare(before, after *matrix.Project) {
 	}
 }
 
-// projectSettings leaves out what shows in the variants.
+// projectSettings returns a project's settings, except those that variantSettings covers.
 func projectSettings(p *matrix.Project) map[string]string {
 	return config.Settings(p.Spec, "repository", "jenkins.path", "cmake", "parameters", "axes", "jobs")
 }
 
-// variantSettings is the job's settings, with those that vary as they come out for this variant.
+// variantSettings returns the settings of a variant's job, with the path, parameters and artifacts resolved
+// for that variant.
 func variantSettings(v *matrix.Variant) map[string]string {
 	settings := config.Settings(v.Job, "name", "matrix", "exclude", "cmake", "parameters", "artifacts")
+	if v.Job.RunOn != nil { // an empty list differs from none
+		settings["runOn"] = fmt.Sprint(v.Job.RunOn)
+	}
 	settings["jenkins.path"] = v.Path(matrix.Unfilled)
 	for name, value := range v.Parameters(matrix.Unfilled) {
 		settings["parameters."+name] = value
@@ -122,6 +127,9 @@ func variantSettings(v *matrix.Variant) map[string]string {
 		key := "artifacts[" + rule.Path + "]"
 		settings[key] = "required"
 		for name, value := range config.Settings(rule, "when", "path") {
+			if name == "link" && !rule.Link {
+				continue
+			}
 			// Several rules may be for one file.
 			settings[key+"."+name] = strings.TrimPrefix(settings[key+"."+name]+" and "+value, " and ")
 		}

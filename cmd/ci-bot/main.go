@@ -42,7 +42,7 @@ func root() *cobra.Command {
 	}
 	cmd.SetOut(os.Stdout)
 	cmd.AddCommand(serveCommand(), demoCommand(), validateCommand(), planCommand(), schemaCommand(),
-		importCommand(), doctorCommand(), explainCommand(), inspectCommand(), auditCommand())
+		importCommand(), doctorCommand(), explainCommand(), inspectCommand(), auditCommand(), backupCommand())
 	cmd.AddCommand(versionCommand(cmd))
 	return cmd
 }

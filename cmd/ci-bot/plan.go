@@ -11,15 +11,22 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ci-bot/internal/ci"
 	"ci-bot/internal/commands"
 	"ci-bot/internal/config"
 	"ci-bot/internal/matrix"
+	"ci-bot/internal/report"
 )
 
 // plan is what a comment would start, in the form of --output json.
 type plan struct {
 	Variants []plannedVariant `json:"variants"`
 	Unknown  []string         `json:"unknown"`
+	// Refused holds the reply to each command that would be refused for its wording.
+	Refused []string `json:"refused,omitempty"`
+
+	// Effects says what each command would do that starts no run of its own on the pull request's head.
+	Effects []string `json:"effects,omitempty"`
 
 	nearest map[string]string
 }
@@ -28,6 +35,9 @@ type plannedVariant struct {
 	Name       string            `json:"name"`
 	Jenkins    string            `json:"jenkins"`
 	Parameters map[string]string `json:"parameters"`
+	Trial      bool              `json:"trial,omitempty"`
+
+	shown []string // the parameters that the text lists
 }
 
 func planCommand() *cobra.Command {
@@ -109,29 +119,47 @@ func readCommands(stdin io.Reader, project *matrix.Project, args []string) ([]co
 	if len(body) > commands.MaxBytes {
 		return nil, fmt.Errorf("the comment is over the limit of %d bytes", commands.MaxBytes)
 	}
-	given := commands.For(commands.Parse(body), project.Names()...)
-	if len(given) > 0 && given[0].Excess != "" {
-		return nil, errors.New("the comment is over the limit of " + given[0].Excess)
+	given := commands.For(project.Vocabulary.Parse(body), project.Names()...)
+	for _, command := range given {
+		if command.Excess != "" {
+			return nil, errors.New("the comment is over the limit of " + command.Excess)
+		}
 	}
 	return given, nil
 }
 
 func makePlan(project *matrix.Project, given []commands.Command) plan {
 	p := plan{Variants: []plannedVariant{}, Unknown: []string{}, nearest: map[string]string{}}
-	started := map[*matrix.Variant]bool{}
+	started, tried := map[*matrix.Variant]bool{}, map[*matrix.Variant][]commands.Option{}
 	for _, command := range given {
-		if command.Verb != commands.Run && command.Verb != commands.Cancel {
+		selection, answer := ci.Interpret(project, ci.Facts{}, command, func(*matrix.Variant) bool { return false })
+		if why := (report.Writer{Project: project}).Misworded(answer); why != "" {
+			p.Refused = append(p.Refused, why)
+		}
+		switch command.Verb {
+		case commands.Run:
+			if branch := answer.On.Name; branch != "" {
+				variants := slices.DeleteFunc(ci.StartableOnBranch(selection), func(v *matrix.Variant) bool { return !v.Job.IsFor(branch) })
+				p.noteEffect("Would build on the tip of "+branch, variants)
+				break
+			}
+			for _, v := range selection.Startable() {
+				started[v] = true
+			}
+		case commands.Pause, commands.Resume, commands.Recover, commands.Blame:
+			p.noteEffect(plannedEffects[command.Verb], selection.Variants)
+		case commands.Try:
+			for _, v := range selection.Startable() {
+				tried[v] = command.Options
+			}
+		case commands.Cancel:
+			for _, v := range selection.Variants {
+				started[v], tried[v] = false, nil
+			}
+		default:
 			continue
 		}
-		selection := project.Select(command.Words, command.Bracketed, func(*matrix.Variant) bool { return false })
-		chosen := selection.Variants
-		if command.Verb == commands.Run {
-			chosen = selection.Startable()
-		}
-		for _, v := range chosen {
-			started[v] = command.Verb == commands.Run
-		}
-		for _, unknown := range selection.Unknown {
+		for _, unknown := range answer.Unknown {
 			if _, listed := p.nearest[unknown.Name]; !listed {
 				p.Unknown, p.nearest[unknown.Name] = append(p.Unknown, unknown.Name), unknown.Nearest
 			}
@@ -139,18 +167,50 @@ func makePlan(project *matrix.Project, given []commands.Command) plan {
 	}
 	for _, v := range project.Variants {
 		if started[v] {
-			p.Variants = append(p.Variants, plannedVariant{v.Name, v.Path(matrix.Unfilled), v.Parameters(matrix.Unfilled)})
+			p.Variants = append(p.Variants, planVariant(project, v, nil))
+		}
+		if tried[v] != nil {
+			p.Variants = append(p.Variants, planVariant(project, v, tried[v]))
 		}
 	}
 	return p
 }
 
+var plannedEffects = map[commands.Verb]string{
+	commands.Pause:   "Would pause in the whole repository",
+	commands.Resume:  "Would resume in the whole repository",
+	commands.Recover: "Would start again on each open pull request, where an outage made them fail",
+	commands.Blame:   "Would try on the base and the head, if they have failed",
+}
+
+func (p *plan) noteEffect(effect string, variants []*matrix.Variant) {
+	var names []string
+	for _, v := range variants {
+		names = append(names, v.Name)
+	}
+	if names != nil {
+		p.Effects = append(p.Effects, effect+": "+strings.Join(names, ", ")+".")
+	}
+}
+
+// planVariant says what Jenkins would be sent for a run or, with options, for a trial.
+func planVariant(project *matrix.Project, v *matrix.Variant, options []commands.Option) plannedVariant {
+	set, _ := ci.OptionParameters(project, v, matrix.Unfilled, options) // Interpret has checked them
+	planned := plannedVariant{Name: v.Name, Jenkins: v.Path(matrix.Unfilled), Parameters: v.Parameters(matrix.Unfilled), Trial: options != nil,
+		shown: slices.AppendSeq(slices.Clone(v.Required()), maps.Keys(set))}
+	maps.Copy(planned.Parameters, set)
+	return planned
+}
+
 func (p plan) print(cmd *cobra.Command, project *matrix.Project, given []commands.Command) {
+	trials := 0
 	for _, v := range p.Variants {
+		if v.Trial {
+			v.Name, trials = v.Name+" (trial)", trials+1
+		}
 		cmd.Printf("%s -> %s\n", v.Name, v.Jenkins)
-		required := project.Variant(v.Name).Required()
 		for _, name := range slices.Sorted(maps.Keys(v.Parameters)) {
-			if slices.Contains(required, name) {
+			if slices.Contains(v.shown, name) {
 				cmd.Printf("    %s=%s\n", name, v.Parameters[name])
 			}
 		}
@@ -162,8 +222,18 @@ func (p plan) print(cmd *cobra.Command, project *matrix.Project, given []command
 			cmd.Printf("Nothing matches %q.\n", name)
 		}
 	}
+	for _, why := range slices.Concat(p.Refused, p.Effects) {
+		cmd.Println(why)
+	}
 	if len(given) == 0 {
 		cmd.Printf("The comment holds no command for @%s.\n", strings.Join(project.Mentions, " or @"))
 	}
-	cmd.Printf("Would start %d of %d variants.\n", len(p.Variants), len(project.Variants))
+	where := ""
+	if p.Effects != nil { // the count leaves out what those lines name
+		where = " as runs of this pull request"
+	}
+	cmd.Printf("Would start %d of %d variants%s.\n", len(p.Variants)-trials, len(project.Variants), where)
+	if trials > 0 {
+		cmd.Printf("Would try %d of %d variants, in trials that do not count.\n", trials, len(project.Variants))
+	}
 }

@@ -18,7 +18,7 @@ type origin struct {
 	modified        bool
 }
 
-// ownOrigin prefers the release command's word to what Go recorded.
+// ownOrigin returns this binary's origin, as the release command stamped it or else as Go recorded it.
 func ownOrigin() origin {
 	if releaseCommit != "" {
 		return origin{version: releaseVersion, commit: releaseCommit, modified: releaseModified == "true"}

@@ -55,7 +55,7 @@ func collect(root, under string, names ...string) (entries []entry, err error) {
 	return entries, err
 }
 
-// tar takes no time, owner or mode from the machine.
+// tar packs the entries reproducibly: no time, owner or mode comes from this machine.
 func (s source) tar(entries []entry) ([]byte, error) {
 	var out bytes.Buffer
 	archive := tar.NewWriter(&out)

@@ -17,7 +17,7 @@ import (
 	"golang.org/x/crypto/x509roots/fallback/bundle"
 )
 
-// user is a number, since only then can Kubernetes tell that it is not root.
+// user is the image's user id. It is numeric, since only then can Kubernetes tell that it is not root.
 const user = 65532
 
 // imageFiles is the whole of the image's file system.
@@ -39,8 +39,8 @@ func imageFiles(binary []byte) []entry {
 	}
 }
 
-// authorities is Mozilla's list, at the version in go.mod. A root that is
-// trusted only in part is left out, as PEM cannot say so.
+// authorities returns Mozilla's root certificates as PEM, at the version in go.mod. A root that is trusted
+// only in part is left out, as PEM cannot say so.
 func authorities() (text []byte) {
 	for root := range bundle.Roots() {
 		if root.Constraint == nil {
@@ -95,7 +95,7 @@ func (s source) dockerArchive(image v1.Image) ([]byte, error) {
 	return out.Bytes(), err
 }
 
-// ociArchive is the images as one, for pushing to a registry.
+// ociArchive packs the images as one multi-platform OCI image, for pushing to a registry.
 func (s source) ociArchive(images []v1.Image) ([]byte, error) {
 	var index v1.ImageIndex = empty.Index
 	for _, image := range images {

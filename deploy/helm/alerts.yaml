@@ -9,7 +9,10 @@ groups:
         annotations: {summary: "No ci-bot is running with its database"}
 
       - alert: CiBotCannotStore
-        expr: sum without (instance, pod, result) (increase(ci_bot_deliveries_total{result="unstored"}[10m])) > 0
+        # A Pod that cannot write is not ready, and so gets no deliveries to count.
+        expr: >-
+          sum without (instance, pod, result) (increase(ci_bot_deliveries_total{result="unstored"}[10m])) > 0
+          or min without (instance, pod) (ci_bot_database_writable and ci_bot_database_up == 1) == 0
         for: 10m
         labels: {severity: critical}
         annotations: {summary: "The database takes no writes"}
@@ -53,6 +56,12 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations: {summary: "Under a tenth of GitHub's quota is left for {{ $labels.account }}"}
+
+      - alert: CiBotPauseForgotten
+        expr: max without (instance, pod) (ci_bot_oldest_pause_seconds) > 4 * 3600
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "Builds have been paused for over 4 hours"}
 
       - alert: CiBotConfigRejected
         expr: min without (instance, pod) (ci_bot_config_last_reload_successful) == 0

@@ -3,6 +3,8 @@
 jenkins:
   # Jenkins's root, with any context path.
   url: ""
+  # Where people reach Jenkins, for links, if that is another address.
+  publicURL: ""
   # The id of the user whose API token is in the Secret.
   user: ""
 
@@ -10,6 +12,7 @@ jenkins:
 #   CI_BOT_WEBHOOK_SECRET
 #   CI_BOT_JENKINS_TOKEN
 #   CI_BOT_GITHUB_TOKEN, or CI_BOT_GITHUB_APP_KEY with github.appID
+#   CI_BOT_GITHUB_CLIENT_SECRET, with github.clientID
 #   CI_BOT_DATABASE, a postgres:// URL, with database: postgres
 existingSecret: ""
 
@@ -30,15 +33,21 @@ github:
   url: ""
   # Act as this GitHub App, in place of a token.
   appID: 0
+  # Have people sign in to the dashboard with this GitHub App or OAuth app. Needs publicURL.
+  clientID: ""
 
 # Private certificate authorities, in PEM: --set-file ca.jenkins=ca.pem.
 ca:
   github: ""
   jenkins: ""
+  # With this, the server must use TLS, and its certificate must name the URL's host.
   postgres: ""
 
 # Where people reach the dashboard.
 publicURL: ""
+
+# Serve /metrics on the port metrics (8082), and not beside the dashboard. github.clientID implies this.
+separateMetricsPort: false
 
 # sqlite: a file on the volume below. postgres: the URL in the Secret.
 database: sqlite
@@ -53,13 +62,15 @@ persistence:
   # A claim of your own, in place of the chart's.
   existingClaim: ""
 
-# Routes POST /webhook, and nothing else.
+# Routes POST /webhook, and nothing else unless dashboard is set.
 ingress:
   enabled: false
   host: ""
   className: ""
   # The name of a Secret with the host's certificate.
   tlsSecret: ""
+  # Route the dashboard too. Needs github.clientID, and publicURL: https://HOST.
+  dashboard: false
   annotations: {}
 
 # Leaves the webhook port open, and limits who reaches the dashboard and /metrics.
@@ -67,6 +78,9 @@ networkPolicy:
   enabled: false
   # NetworkPolicy peers. Default: the Pods of this namespace. An empty list admits nobody.
   webFrom:
+    - podSelector: {}
+  # The same for the port metrics, if there is one.
+  metricsFrom:
     - podSelector: {}
 
 # Needs the Prometheus Operator.

@@ -34,6 +34,7 @@ tests:
       - {series: 'ci_bot_github_quota_remaining{pod="a",account="token"}', values: 400x40}
       - {series: 'ci_bot_github_quota_limit{pod="a",account="token"}', values: 5000x40}
       - {series: 'ci_bot_config_last_reload_successful{pod="a"}', values: 0x40}
+      - {series: 'ci_bot_oldest_pause_seconds{pod="a"}', values: 14000+60x40}
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 30m
@@ -47,3 +48,4 @@ tests:
           - {labels: '{alertname="CiBotConfigRejected"}', value: 1}
           - {labels: '{alertname="CiBotCannotStore"}', value: 1}
           - {labels: '{alertname="CiBotRunStuck"}', value: 1}
+          - {labels: '{alertname="CiBotPauseForgotten"}', value: 1}

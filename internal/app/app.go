@@ -24,21 +24,25 @@ import (
 	"ci-bot/internal/matrix"
 	"ci-bot/internal/metrics"
 	"ci-bot/internal/store"
+	"ci-bot/internal/watch"
 	"ci-bot/internal/web"
+	"ci-bot/internal/webhook"
 )
 
 // Defaults of the settings.
 const (
-	DefaultResync    = time.Minute
-	DefaultRetention = 90 * 24 * time.Hour
+	DefaultResync      = time.Minute
+	DefaultResendAfter = 5 * time.Minute
+	DefaultRetention   = 90 * 24 * time.Hour
 )
 
 // Settings is all that the service is given.
 type Settings struct {
-	Reach
+	ClientOptions
 	Projects      matrix.Projects
 	Source        Source
-	Web           net.Listener // for the dashboard, the API and the metrics, if wanted
+	Web           net.Listener // for the dashboard and the API, if wanted
+	Metrics       net.Listener // nil to serve the metrics on Web, unless people sign in there
 	PublicURL     string       // at which people reach the dashboard, if they can
 	Demo          string       // the address of the demo's page, in the demo
 	DryRun        bool
@@ -49,31 +53,45 @@ type Settings struct {
 	JenkinsURL    string
 	JenkinsUser   string
 	JenkinsToken  string
-	Resync        time.Duration
-	Retention     time.Duration
-	Log           *slog.Logger
+	// With these two, people sign in to the dashboard.
+	GitHubClientID, GitHubClientSecret string
+	// These four may be left zero, for their defaults.
+	JenkinsPublicURL   string
+	JenkinsTimeout     time.Duration
+	JenkinsConcurrency int
+	JenkinsResendAfter time.Duration
+
+	Resync    time.Duration
+	Retention time.Duration
+	Log       *slog.Logger
 }
 
 // service is the parts that the loops share.
 type service struct {
 	Settings
-	store    *store.Store
-	github   *github.Client
-	jenkins  *jenkins.Client
-	since    map[string]time.Time
-	digests  map[string]string // of each project as served
-	tried    reading           // the config as last checked
-	metrics  *metrics.Metrics
-	shown    atomic.Pointer[web.Config] // for the dashboard
-	receiver atomic.Pointer[http.Handler]
+	store           *store.Store
+	github          *github.Client
+	jenkins         *jenkins.Client
+	identities      *watch.Identities
+	started         time.Time
+	since           map[string]time.Time
+	digests         map[string]string // of each project as served
+	lastChecked     configSnapshot    // the config as last checked
+	metrics         *metrics.Metrics
+	dashboardConfig atomic.Pointer[web.Config] // for the dashboard
+	receiver        atomic.Pointer[http.Handler]
+	spool           *webhook.Spool
 }
 
 // Serve runs ci-bot on the listener until ctx is done. It needs only its
 // database to start: GitHub and Jenkins may be down.
 func Serve(ctx context.Context, listener net.Listener, settings Settings) (err error) {
 	defer listener.Close()
-	s := &service{Settings: settings, tried: reading{files: settings.Source.Loaded}, metrics: metrics.New()}
+	s := &service{Settings: settings, lastChecked: configSnapshot{files: settings.Source.Loaded}, metrics: metrics.New(), started: time.Now(), spool: webhook.NewSpool()}
 	s.counting = s.metrics.Counting
+	if err := s.checkCredentials(s.Projects); err != nil {
+		return err
+	}
 	if s.DryRun {
 		// What a dry run records as done must not be taken for done later.
 		folder, err := os.MkdirTemp("", "ci-bot-dry-run-")
@@ -94,31 +112,35 @@ func Serve(ctx context.Context, listener net.Listener, settings Settings) (err e
 	if s.github, err = s.GitHubClient(s.store); err != nil {
 		return err
 	}
-	if err := s.enrol(ctx); err != nil {
+	s.identities = watch.NewIdentities(s.store, s.github, s.Log)
+	if err := s.store.AssumePruned(ctx, time.Now().Add(-s.Retention)); err != nil {
+		return fmt.Errorf("prepare the database: %w", err)
+	}
+	if err := s.registerProjects(ctx, true); err != nil {
 		return fmt.Errorf("prepare the database: %w", err)
 	}
 
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error {
-		return s.listen(ctx, listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*s.receiver.Load()).ServeHTTP(w, r) }))
-	})
-	if s.Web != nil {
-		s.metrics.Watch(metrics.Sources{Backlog: s.store.Backlog, Quotas: s.quotas})
-		site := &web.Site{Config: s.shown.Load, Store: s.store, GitHub: s.github, Link: s.jenkins.Link, Metrics: s.metrics.Handler(), Demo: s.Demo, Log: s.Log}
-		s.Log.Info("serving the dashboard", "webListen", s.Web.Addr().String())
-		group.Go(func() error { return s.listen(ctx, s.Web, site.Handler()) })
+	signIn, err := s.newSignIn()
+	if err != nil {
+		return err
 	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	public := s.server(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*s.receiver.Load()).ServeHTTP(w, r) }))
+	limitConnections(public)
+	group.Go(func() error { return listen(ctx, listener, public) })
+	s.serveDashboard(ctx, group, signIn)
 	s.Log.Info("ready", "listen", listener.Addr().String(), "projects", len(s.Projects))
-	s.work(ctx)
+	s.runLoops(ctx)
 	err = group.Wait()
 	s.Log.Info("stopped")
 	return err
 }
 
-// quotas gives the quota of each account that GitHub has told of.
+// quotas gives the quota of each account for which GitHub has reported one.
 func (s *service) quotas() map[string]github.Quota {
 	all := map[string]github.Quota{}
-	for repository := range s.shown.Load().Projects {
+	for repository := range s.dashboardConfig.Load().Projects {
 		if quota := s.github.Quota(repository); quota.Limit > 0 {
 			all[github.AccountName(s.github.Account(repository))] = quota
 		}

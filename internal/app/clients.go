@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"net/http"
@@ -9,15 +10,15 @@ import (
 	"ci-bot/internal/jenkins"
 )
 
-// Reach is what reaching the services may take beside an address and a token.
-type Reach struct {
+// ClientOptions holds the optional settings of the clients for GitHub and Jenkins.
+type ClientOptions struct {
 	GitHubApp                 *github.App    // in place of GitHubToken
 	GitHubRoots, JenkinsRoots *x509.CertPool // nil for the system's
 
 	counting func(service string, next http.RoundTripper) http.RoundTripper
 }
 
-func (t Reach) transport(service string, roots *x509.CertPool) http.RoundTripper {
+func (t ClientOptions) transport(service string, roots *x509.CertPool) http.RoundTripper {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = 64 // a command asks for all its builds at once
 	transport.TLSClientConfig = &tls.Config{RootCAs: roots}
@@ -27,12 +28,14 @@ func (t Reach) transport(service string, roots *x509.CertPool) http.RoundTripper
 	return t.counting(service, transport)
 }
 
-// GitHubClient makes the client for GitHub. With no pauses, it keeps rate limits to itself.
+// GitHubClient makes the client for GitHub. If pauses is nil, other replicas do not learn of its rate limits.
 func (s *Settings) GitHubClient(pauses github.Pauses) (*github.Client, error) {
 	return github.New(github.Options{URL: s.GitHubURL, Token: s.GitHubToken, App: s.GitHubApp, Transport: s.transport("github", s.GitHubRoots), Pauses: pauses})
 }
 
 // JenkinsClient makes the client for Jenkins.
 func (s *Settings) JenkinsClient() (*jenkins.Client, error) {
-	return jenkins.New(s.JenkinsURL, s.JenkinsUser, s.JenkinsToken, jenkins.Through(s.transport("jenkins", s.JenkinsRoots)))
+	return jenkins.New(s.JenkinsURL, s.JenkinsUser, s.JenkinsToken, jenkins.Through(s.transport("jenkins", s.JenkinsRoots)),
+		jenkins.PublicURL(s.JenkinsPublicURL), jenkins.Timeout(cmp.Or(s.JenkinsTimeout, jenkins.DefaultTimeout)),
+		jenkins.InFlight(cmp.Or(s.JenkinsConcurrency, jenkins.DefaultConcurrency)))
 }

@@ -14,54 +14,57 @@ import (
 type Source struct {
 	Path   string
 	Loaded []config.File    // what the service starts with
-	Again  <-chan os.Signal // asks for a reload at once
+	Reload <-chan os.Signal // asks for a reload at once
 }
 
-// reading is what the source held at one time.
-type reading struct {
+// configSnapshot is the result of reading the config's files once.
+type configSnapshot struct {
 	files   []config.File
 	problem string
 }
 
-// nextConfig waits for a sound edit of the config, or returns nil once ctx is
-// done. It compares contents, which also sees Kubernetes swap a mounted folder.
-// An edit counts when two readings agree, since half a file can be valid, and
-// would stop the builds of the jobs that it lacks.
-func (s *service) nextConfig(ctx context.Context) matrix.Projects {
-	if s.Source.Path == "" {
-		<-ctx.Done()
-		return nil
+// nextConfig waits for a valid edit of the config. It returns nil once ctx is done, or when a repository's records
+// have moved. It compares contents, so it also notices when Kubernetes swaps a mounted folder. An edit counts only
+// when two readings agree, because a half-written file can be valid and would stop the builds of the jobs that it
+// lacks.
+func (s *service) nextConfig(ctx context.Context, moved <-chan struct{}) matrix.Projects {
+	var ticks <-chan time.Time // with no file to follow, there are none
+	if s.Source.Path != "" {
+		ticks = time.Tick(500 * time.Millisecond)
 	}
-	ticks := time.NewTicker(500 * time.Millisecond)
-	defer ticks.Stop()
-	for last := s.tried; ; {
-		asked := false
+	for last := s.lastChecked; ; {
+		requested := false
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-s.Source.Again:
-			asked = true
-		case <-ticks.C:
+		case <-moved:
+			return nil
+		case <-s.Source.Reload:
+			requested = true
+		case <-ticks:
 		}
 		files, err := config.Read(s.Source.Path)
-		now := reading{files: files}
+		now := configSnapshot{files: files}
 		if err != nil {
 			now.problem = err.Error()
 		}
-		settled := reflect.DeepEqual(now, last) && !reflect.DeepEqual(now, s.tried)
-		if last = now; !settled && !asked {
+		stable := reflect.DeepEqual(now, last) && !reflect.DeepEqual(now, s.lastChecked)
+		if last = now; !stable && !requested {
 			continue
 		}
 		var projects []*config.Project
-		if s.tried = now; err == nil {
+		if s.lastChecked = now; err == nil {
 			projects, err = config.Parse(files...)
 		}
 		if err == nil {
-			return matrix.ExpandAll(projects)
+			next := matrix.ExpandAll(projects)
+			if err = s.checkCredentials(next); err == nil {
+				return next
+			}
 		}
-		shown := *s.shown.Load()
-		shown.Faults, shown.FaultyAt = err.Error(), time.Now().UTC()
-		s.shown.Store(&shown)
+		dashboardConfig := *s.dashboardConfig.Load()
+		dashboardConfig.Faults, dashboardConfig.FaultyAt = err.Error(), time.Now().UTC()
+		s.dashboardConfig.Store(&dashboardConfig)
 		s.metrics.Reloaded(err)
 		s.Log.Error("the config has faults, so the last good one stays in use", "faults", err)
 	}

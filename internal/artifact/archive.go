@@ -20,10 +20,10 @@ const (
 // they store long names and their index.
 type archive struct {
 	source
-	longNames []byte
-	indexed   bool
-	format    string // of its objects
-	strangers bool   // it has members that are no objects
+	longNames     []byte
+	indexed       bool
+	format        string // of its objects
+	hasNonObjects bool   // it has members that are no objects
 }
 
 func readArchive(s source, t *table) (string, error) {
@@ -42,7 +42,7 @@ func readArchive(s source, t *table) (string, error) {
 		at = member.base + member.size - s.base
 		at += at % 2
 	}
-	if a.format == "" && a.strangers { // a Debian package, say
+	if a.format == "" && a.hasNonObjects { // a Debian package, say
 		return "", ErrUnknownFormat
 	}
 	return strings.TrimSpace(a.format + " static archive"), nil
@@ -106,7 +106,7 @@ func (a *archive) add(t *table, name string, member source) (err error) {
 	case strings.HasSuffix(name, ".o") || strings.HasSuffix(name, ".obj"):
 		read = refuse(malformed("an object is in no known format"))
 	default: // linkers pass over these too
-		a.strangers = true
+		a.hasNonObjects = true
 		return nil
 	}
 	if a.format, err = read(member, t); err != nil {
@@ -118,8 +118,8 @@ func (a *archive) add(t *table, name string, member source) (err error) {
 
 var unusual = regexp.MustCompile(`[^\w.+-]`)
 
-// checkIndex finds a cut between two members, which leaves a well-formed archive
-// but for an index that points past its end.
+// checkIndex detects an archive that was truncated between two members. Such a file is well formed, except
+// that its index points past its end.
 func (a *archive) checkIndex(name string, member source) error {
 	if a.indexed { // Microsoft's second index repeats the first
 		return nil
@@ -152,7 +152,7 @@ func (a *archive) checkIndex(name string, member source) error {
 		count /= uint64(each)
 	}
 	if count > uint64((len(index)-word)/each) {
-		return nil // another byte order; the members speak for themselves
+		return nil // the index has another byte order, so it cannot be checked
 	}
 	for record := range slices.Chunk(index[word:][:count*uint64(each)], each) {
 		if err := a.holds(number(record[each-word:]), memberHeader, "the members in its index"); err != nil {

@@ -65,7 +65,7 @@ type Binary struct {
 // Read reads the binary in the first size bytes of r.
 func Read(r io.ReaderAt, size int64) (binary *Binary, err error) {
 	defer func() {
-		// One slip in an offset must not take the service down.
+		// A bug in the handling of an offset must not take the service down.
 		if recover() != nil {
 			binary, err = nil, errInternal
 		}

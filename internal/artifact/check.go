@@ -33,7 +33,8 @@ func (b *Binary) CheckExports(names []string) []string {
 			bare := !strings.ContainsAny(names[i], ":(< ")
 			switch {
 			case found[i]:
-			// Whoever asks for a bare name looks it up as that, and dlsym knows no mangling.
+			// A bare name is looked up with dlsym, which knows no mangling, so only an unmangled symbol
+			// matches it.
 			case bare && (p.matchesText(n.plain) || names[i] == n.raw), !bare && p.matches(folded):
 				found[i] = true
 			case bare && mangled[i] == "" && !n.special && p.matchesText(lastName(folded.qualified)):

@@ -28,7 +28,7 @@ type coffFile struct {
 	symbolsAt, numSymbols uint64
 }
 
-// isCOFF goes by the machine, as an object has no magic.
+// isCOFF recognises a COFF object by its machine type, since the format has no magic number.
 func isCOFF(magic []byte) bool {
 	if len(magic) < 4 {
 		return false
@@ -145,7 +145,8 @@ func (f *coffFile) addSections(t *table, names []byte) error {
 	return nil
 }
 
-// section gives a symbol's section, counted from 1; 0 is none, and below are the absolute.
+// section returns a symbol's section number, counted from 1. It is 0 for an undefined symbol, and negative for
+// an absolute one.
 func (f *coffFile) section(record []byte) int {
 	if f.big {
 		return int(int32(le.Uint32(record[12:])))

@@ -9,8 +9,8 @@ import (
 	"github.com/ianlancetaylor/demangle"
 )
 
-// The demangler cannot be stopped once it has a name, and 200 bytes can keep it
-// busy for years. These bound its work beforehand.
+// The demangler cannot be interrupted, and a name of 200 bytes can keep it busy for years. These limits are
+// checked before it is given the work.
 const (
 	maxCost  = 1 << 17
 	maxNodes = 1 << 15

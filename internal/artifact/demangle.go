@@ -24,7 +24,7 @@ type name struct {
 	demangled string // void mxnet::op::Run<int>(int)
 	signature string // mxnet::op::Run<int>(int)
 	qualified string // mxnet::op::Run<int>
-	special   bool   // such as "vtable for" what the last two name
+	special   bool   // the symbol is about the name, as in "vtable for" it
 }
 
 // demangler keeps the output of a whole file in proportion to its input: a name

@@ -55,8 +55,8 @@ func (n name) folded() name {
 	return n
 }
 
-// matches takes a folded name. A wildcard starts from the name and not from its
-// return type, or mxnet::* would catch "mxnet::Shape std::max<...>".
+// matches reports whether the pattern matches a folded name. A wildcard is matched from the name and not from
+// its return type, or mxnet::* would catch "mxnet::Shape std::max<...>".
 func (p pattern) matches(n name) bool {
 	if p.matchesText(n.plain) || p.matchesText(n.signature) || p.matchesText(n.qualified) {
 		return true

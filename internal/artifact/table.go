@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// role is a set of the ways in which a file holds a name: an archive's members,
-// or a library's two tables, can each hold it in another.
+// role is a set of flags for how a file holds a symbol. It is a set because an archive's members, or a
+// library's two tables, can each hold the same symbol differently.
 type role uint8
 
 const (

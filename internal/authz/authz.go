@@ -1,5 +1,5 @@
-// Package authz knows the roles, and who may do what. It asks nobody: its
-// caller brings GitHub's answers. No role is given on a question that has no answer.
+// Package authz knows the roles, and who may do what. It does no I/O: its caller supplies GitHub's answers. An
+// unanswered question never grants a role.
 package authz
 
 import (
@@ -10,25 +10,12 @@ import (
 	"ci-bot/internal/config"
 )
 
-// Role is what someone is to a pull request. Each includes those before it.
-type Role int
-
-// The roles. They are stored, so their values never change.
-const (
-	Stranger Role = iota
-	Author
-	Committer
-	Admin
-)
-
-func (r Role) String() string { return [...]string{"stranger", "author", "committer", "admin"}[r] }
-
 // Needed is the least role that may give a command.
 func Needed(verb commands.Verb) Role {
 	switch verb {
-	case commands.Help:
+	case commands.Help, commands.Unknown:
 		return Stranger
-	case commands.Run, commands.Cancel, commands.Hold, commands.Unhold:
+	case commands.Run, commands.Try, commands.Blame, commands.Cancel, commands.Hold, commands.Unhold:
 		return Author
 	case commands.OK, commands.Merge, commands.MergeCancel:
 		return Committer
@@ -39,7 +26,12 @@ func Needed(verb commands.Verb) Role {
 
 // NeededFor is the least role that may start or stop a job by command.
 func NeededFor(job *config.Job) Role {
-	return max(Author, Role(slices.Index([]string{"", "author", "committer", "admin"}, job.Who)))
+	return max(Author, RoleNamed(job.Who))
+}
+
+// NeededToTry is the least role that may start a trial of a job.
+func NeededToTry(project *config.Spec, job *config.Job) Role {
+	return max(NeededFor(job), NeededFor(&config.Job{Who: project.OptionsOf(job).Who}))
 }
 
 // Question is one thing to ask GitHub about someone: whether they are an
@@ -56,8 +48,8 @@ type Answer struct {
 
 // Standing is what is known of someone's role so far.
 type Standing struct {
-	Role Role   // they have at least this one
-	Rule string // what gave it to them
+	Role Role   // the highest role that they are known to have
+	Rule string // the access rule that gave them the role
 	// Open holds the unanswered questions that could raise the role, by the
 	// role that each could give.
 	Open map[Role][]Question
@@ -77,18 +69,21 @@ func (s Standing) Undecided(role Role) (questions []Question) {
 
 var permissions = []string{"none", "read", "triage", "write", "maintain", "admin"}
 
-// Judge works out someone's standing on a pull request by author.
+// Judge works out the standing of login on a pull request that author opened, from the answers so far.
 func Judge(access config.Access, login, author string, answers map[Question]Answer) Standing {
 	s := Standing{Rule: "open to anyone", Open: map[Role][]Question{}}
 	if strings.EqualFold(login, author) {
 		s.Role, s.Rule = Author, "author of the pull request"
 	}
-	s.weigh(Committer, access.Committers, strings.ToLower(login), answers)
-	s.weigh(Admin, access.Admins, strings.ToLower(login), answers)
+	s.applyGroup(Triager, access.Triagers, strings.ToLower(login), answers)
+	s.applyGroup(Committer, access.Committers, strings.ToLower(login), answers)
+	s.applyGroup(Admin, access.Admins, strings.ToLower(login), answers)
 	return s
 }
 
-func (s *Standing) weigh(role Role, group config.Group, login string, answers map[Question]Answer) {
+// applyGroup grants the role if login is known to be in the group, and records the questions that are still
+// open.
+func (s *Standing) applyGroup(role Role, group config.Group, login string, answers map[Question]Answer) {
 	grant := func(rule string) { s.Role, s.Rule = role, role.String()+" by "+rule }
 	ask := func(q Question) Answer {
 		answer, ok := answers[q]

@@ -3,53 +3,61 @@ package ci
 import (
 	"cmp"
 	"time"
+
+	"ci-bot/internal/build"
 )
 
-// replyPatience is how long a reply waits to hear what Jenkins accepts.
+// replyPatience is how long a reply waits to hear what Jenkins accepts. For a job
+// that Jenkins has yet to create, it waits build.WebhookPatience longer.
 const replyPatience = 15 * time.Second
 
-// answerComments readies a comment's reply once Jenkins has accepted or refused
-// what was asked for each variant, or that is known to be in for a wait.
-func (d *decider) answerComments() {
+// answerComments marks a comment's reply as ready to post. It waits, for at most replyPatience, until Jenkins
+// has accepted or refused the request for each variant, or the run is known to be blocked or in trouble.
+func (d commander) answerComments() {
 	for _, c := range d.s.Comments {
 		if c.Stage != Obeyed {
 			continue
 		}
-		suspense := false
-		for item := range c.open() {
+		undecided, patience := false, replyPatience
+		for item := range c.unsettledItems() {
 			if r := d.run(item.Run); !item.settle(r) {
-				suspense = suspense || !r.Held() && r.Next.Failures == 0
+				undecided = undecided || !r.Blocked() && !r.InTrouble()
+				if r.Scan.Awaited {
+					patience = replyPatience + build.WebhookPatience
+				}
 			}
 		}
-		if suspense && !d.due(c.ObeyedAt.Add(replyPatience)) {
+		if undecided && !d.WaitUntil(c.ObeyedAt.Add(patience)) {
 			continue
 		}
-		for item := range c.open() {
+		for item := range c.unsettledItems() {
 			r := d.run(item.Run)
-			if item.Else == Stopped {
-				item.Fate = Stopping
+			if item.Presumed == Stopped {
+				item.Effect, item.Reason = Stopping, r.Retry.Reason
 			} else {
-				item.Fate, item.Reason, item.Hold = StillWaits, r.Reason, r.Hold
+				item.Effect, item.Reason, item.BlockedBy = StillWaits, r.Reason, r.BlockedBy
 			}
 		}
-		c.Stage = Answered
+		if c.Stage = Answered; d.s.Subject.IsRepository() { // there is nowhere to reply
+			c.Stage = Done
+		}
 	}
 }
 
-// settle gives an item its fate if nothing can change that any more.
+// settle sets the item's Effect if the state of its run makes that final, and reports whether it has one.
 func (item *Item) settle(r *Run) bool {
 	switch {
-	case item.Else == Stopped && r.Unstopped != "":
-		item.Fate, item.Reason = NotStopped, r.Unstopped
-	case item.Else == Stopped:
-		if r.Phase == Ended || r.Phase == Waiting || r.Signals > 0 {
-			item.Fate = Stopped
+	case item.Presumed == Stopped && r.WhyNotStopped != "":
+		item.Effect, item.Reason = NotStopped, r.WhyNotStopped
+	case item.Presumed == Stopped:
+		if r.Phase == build.Ended || r.Phase == build.Waiting || r.SignalsSent > 0 {
+			item.Effect = Stopped
 		}
-	case item.Else != "" && !r.AskedAgain.At.IsZero():
-	case r.Accepted() || item.Else == Unaffected:
-		item.Fate = cmp.Or(item.Else, Triggered)
+	case item.Presumed != "" && !r.Rerun.At.IsZero():
+	case r.Accepted() || item.Presumed == Unaffected:
+		item.Effect = cmp.Or(item.Presumed, Triggered)
 	case r.Outcome != "":
-		item.Fate, item.Reason = NotStarted, r.Reason
+		item.Effect, item.Reason = NotStarted, r.Reason
 	}
-	return item.Fate != ""
+	return item.Effect != ""
 }

@@ -3,46 +3,106 @@ package ci
 import (
 	"cmp"
 	"iter"
-	"maps"
 	"slices"
 	"time"
 
+	"ci-bot/internal/call"
 	"ci-bot/internal/matrix"
 )
 
 // Decision is the next state, and what to do once it is saved.
 type Decision struct {
-	State   State
-	Actions []Action
+	State    State
+	Requests []call.Request
 	// Wake is when to decide again even if nothing happens; zero for never.
 	Wake time.Time
 }
 
 // Decide applies the rules to a subject. It changes none of its arguments.
 func Decide(project *matrix.Project, state State, observed *Observed, now time.Time) Decision {
-	d := &decider{Decision: Decision{State: state.successor()}, project: project, observed: observed, now: now, busy: map[Key]bool{}}
-	maps.Copy(d.busy, observed.busy)
-	d.s = &d.State
+	d := &decision{Step: call.NewStep(&observed.calls, now, state.Subject.String()), s: new(state.successor()), project: project, observed: observed,
+		pauses: observed.Pauses}
+	head, runs, commander := d.head(), d.scheduler(), d.commander()
 
+	// First, take in what has happened. Jenkins's answers come before the facts, so that
+	// a push stops a build that has only just been accepted.
 	d.takeHints()
-	d.takeCalls()
-	d.refreshFacts()
-	d.followConfig()
-	d.takeReports()
-	d.startAutomatically()
-	d.obeyComments()
-	d.refreshChecks()
-	d.judgeAuthor()
-	d.readPaths()
-	d.lookOut()
-	d.driveRuns()
-	d.driveMerge()
-	d.answerComments()
-	d.archiveRuns()
-	return d.Decision
+	runs.takeAnswers()
+	head.refreshFacts()
+	head.followCompanions()
+	runs.followConfig()
+	runs.takeReports() // after the config, since a retry is of the variant as it is now
+
+	// Then settle which runs are wanted. Automatic runs come before commands, so
+	// that a cancel finds them and a run command does not double them.
+	runs.followLabels(state.Facts)
+	runs.startAutomatically()
+	commander.obeyComments()
+	runs.rerunVictims() // after the commands, which may have rerun them already
+
+	// Then read what the runs and the gate depend on, for the head as it now stands.
+	head.refreshChecks()
+	head.judgeAuthor()
+	head.readPaths()
+	head.lookUpLogPaths()
+	d.adopter().adoptBuilds() // before any run is sent, since it may be superseded here
+	head.pinBase()
+
+	// Only then act. The merge comes last, when every result that could close the gate is in.
+	runs.advance()
+	runs.noteFailures()
+	runs.followBlames()
+	runs.notePasses()
+	investigator{d}.investigate() // once the runs that can never start have ended
+	head.checkConflict()
+	d.merger().advance()
+
+	// Last, report on what came of it, and tidy up.
+	commander.answerComments()
+	notifier{d}.tellPeople()
+	head.pollCompanions()
+	runs.archive()
+	return Decision{State: *d.s, Requests: d.Requests, Wake: d.Wake}
 }
 
-// Changes yields each run of a decision's state with what it was before: empty, if it is new.
+// decision is one call of Decide. Its own methods are the few that all concerns share.
+type decision struct {
+	*call.Step
+	s        *State // a copy, which becomes the next state
+	project  *matrix.Project
+	observed *Observed
+	pauses   Pauses // those observed, with what this decision's commands change
+}
+
+// Each concern has a type of its own, which holds its rules.
+type (
+	// headTracker follows what GitHub says of the head. It owns State.Facts, Refresh, Head, Checks, Paths and Trust.
+	headTracker struct{ *decision }
+	// commander obeys and answers comments. It owns State.Comments, Conversation, Holds, Overrides and Requests.
+	commander struct{ *decision }
+	// scheduler decides when each run's build is sent, and what its result means. It owns State.Runs and Passes.
+	scheduler struct{ *decision }
+	// adopter finds the builds that Jenkins starts without ci-bot. It owns State.Adoption.
+	adopter struct{ *decision }
+	// merger merges on request. It owns State.Merge and Queue.
+	merger struct{ *decision }
+)
+
+func (d *decision) head() headTracker    { return headTracker{d} }
+func (d *decision) commander() commander { return commander{d} }
+func (d *decision) scheduler() scheduler { return scheduler{d} }
+func (d *decision) adopter() adopter     { return adopter{d} }
+func (d *decision) merger() merger       { return merger{d} }
+
+// run returns the run with this id, or nil.
+func (d *decision) run(id string) *Run {
+	if i := slices.IndexFunc(d.s.Runs, func(r *Run) bool { return r.ID == id }); i >= 0 {
+		return d.s.Runs[i]
+	}
+	return nil
+}
+
+// Changes yields each run of after, together with the same run in before. For a new run, that is an empty Run.
 func Changes(before, after State) iter.Seq2[*Run, *Run] {
 	return func(yield func(was, now *Run) bool) {
 		was := make(map[string]*Run, len(before.Runs))
@@ -55,117 +115,5 @@ func Changes(before, after State) iter.Seq2[*Run, *Run] {
 				return
 			}
 		}
-	}
-}
-
-// decider is one decision in the making.
-type decider struct {
-	Decision
-	s         *State
-	project   *matrix.Project
-	observed  *Observed
-	now       time.Time
-	busy      map[Key]bool         // under way, or among Actions
-	commanded map[string]time.Time // this decision's own copy of State.Commanded
-}
-
-func (d *decider) do(action Action) {
-	if key := action.Key(); !d.busy[key] {
-		d.busy[key] = true
-		d.Actions = append(d.Actions, action)
-	}
-}
-
-// due reports whether t has come, and if not asks to be woken then.
-func (d *decider) due(t time.Time) bool {
-	if !d.now.Before(t) {
-		return true
-	}
-	if d.Wake.IsZero() || t.Before(d.Wake) {
-		d.Wake = t
-	}
-	return false
-}
-
-// freshFor is how long a read's result is used.
-const freshFor = 3 * CallTimeout
-
-// result returns what a read gave, if it was asked for recently and no earlier than since.
-func (d *decider) result(action Action, since time.Time) (Result, bool) {
-	result, ok := d.observed.results[action.Key()]
-	return result, ok && !result.AskedAt.Before(since) && d.now.Sub(result.AskedAt) < freshFor
-}
-
-// read returns what a read gave since notBefore, or sees to it that it is asked for.
-func (d *decider) read(action Action, notBefore time.Time) (Result, bool) {
-	result, ok := d.result(action, notBefore)
-	if !ok && d.due(notBefore) {
-		d.do(action)
-	}
-	return result, ok
-}
-
-// insist is read for what nothing can go on without: a failure is tried again later.
-func (d *decider) insist(action Action, retry *Retry) (Result, bool) {
-	result, ok := d.read(action, retry.At)
-	if ok && result.Err != nil {
-		d.backOff(retry, result.Err)
-		return result, false
-	}
-	return result, ok
-}
-
-func (d *decider) takeHints() {
-	for _, hint := range d.observed.hints {
-		switch hint {
-		case HintFacts, HintHead, HintDropped:
-			d.s.Stale, d.s.Retry.At = true, time.Time{}
-			d.s.BuildDue = d.s.BuildDue || hint == HintHead
-			d.s.Dropped = d.s.Dropped || hint == HintDropped
-		case HintChecks:
-			d.s.Checks.Next.At, d.s.Checks.Stale = time.Time{}, true
-		default:
-			if r := d.run(string(hint)); !d.sighted(hint) && r != nil {
-				r.moved(d.now)
-			}
-		}
-	}
-}
-
-func (d *decider) run(id string) *Run {
-	if i := slices.IndexFunc(d.s.Runs, func(r *Run) bool { return r.ID == id }); i >= 0 {
-		return d.s.Runs[i]
-	}
-	return nil
-}
-
-// driveRuns takes each run's next step. A run that cannot start may release
-// another that needed it, so this goes on until no more of them end.
-func (d *decider) driveRuns() {
-	for again := true; again; {
-		again = false
-		for _, r := range d.s.Runs {
-			switch {
-			case r.Phase == Ended || d.busy[Action{Kind: Start, Run: r}.Key()]:
-			case r.Phase == Waiting:
-				d.prepare(r)
-				again = again || r.Phase == Ended
-			default:
-				d.occupy(r)
-				d.follow(r)
-			}
-		}
-	}
-}
-
-// archiveRuns retires superseded runs. One stays while a later run is still
-// looking for its own build in the same job, so that it cannot take this one's.
-func (d *decider) archiveRuns() {
-	seeking := map[string]bool{}
-	for _, r := range d.s.Runs {
-		seeking[r.Job] = seeking[r.Job] || r.Phase == Waiting || r.Phase == Sending
-	}
-	for _, r := range d.s.Runs {
-		r.Archived = r.Superseded && r.Phase == Ended && (!r.Accepted() || !seeking[r.Job])
 	}
 }

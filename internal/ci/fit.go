@@ -5,23 +5,24 @@ import (
 	"slices"
 	"strings"
 
+	"ci-bot/internal/build"
 	"ci-bot/internal/config"
 	"ci-bot/internal/matrix"
 )
 
-// quietPeriod is the name under which every request for a build says to start at once.
+// quietPeriod is the query parameter with which every request for a build tells Jenkins to start at once.
 const quietPeriod = "delay"
 
 // Unfit says why the job would build something other than the variant. Jenkins
 // drops an undeclared parameter in silence, and would then pass the wrong build.
-func Unfit(project *matrix.Project, v *matrix.Variant, job Job, offered map[string]string) string {
+func Unfit(project *matrix.Project, v *matrix.Variant, job build.Job, offered map[string]string) string {
 	var declared []string
 	for _, p := range job.Parameters {
 		value, ok := offered[p.Name]
 		switch {
 		case p.Name == quietPeriod && !ok:
 			return "Rename the parameter " + p.Name + ": Jenkins would give it the quiet period in place of its default"
-		case p.takes(value) || !ok:
+		case p.Takes(value) || !ok:
 			declared = append(declared, p.Name)
 		case p.Boolean:
 			return fmt.Sprintf("Parameter %s is a boolean, so it cannot take %q", p.Name, value)
@@ -33,29 +34,26 @@ func Unfit(project *matrix.Project, v *matrix.Variant, job Job, offered map[stri
 	missing := slices.DeleteFunc(slices.Clone(v.Required()), isDeclared)
 
 	carriers := v.CommitParameters()
-	told := slices.ContainsFunc(carriers, func(name string) bool { return isDeclared(name) || slices.Contains(missing, name) })
-	if !told && !v.Multibranch() {
+	getsCommit := slices.ContainsFunc(carriers, func(name string) bool { return isDeclared(name) || slices.Contains(missing, name) })
+	if !getsCommit && !v.Multibranch() {
 		missing = append(missing, config.ParamHeadSHA)
 	}
 	if project.Twin(v, slices.Concat(declared, missing)) != nil {
 		missing = append(missing, config.ParamVariant)
 	}
-	switch {
-	case len(missing) == 0:
-		return ""
-	case v.Multibranch() && job.NextBuild <= 1:
+	if len(missing) > 0 && v.Multibranch() && job.NextBuild <= 1 {
 		return "Declare " + strings.Join(missing, ", ") + " in the Jenkinsfile and build once in Jenkins: a new job has no parameters"
-	case len(missing) == 1:
+	}
+	return declare(missing)
+}
+
+// declare asks for the parameters that a job lacks. It returns "" if there are none.
+func declare(missing []string) string {
+	switch len(missing) {
+	case 0:
+		return ""
+	case 1:
 		return "Declare the parameter " + missing[0]
 	}
 	return "Declare the parameters " + strings.Join(missing, ", ")
-}
-
-// takes reports whether the build would get this very value. To Jenkins, any
-// boolean that is not "true" is false.
-func (p Parameter) takes(value string) bool {
-	if p.Boolean {
-		return strings.EqualFold(value, "true") || strings.EqualFold(value, "false")
-	}
-	return p.Choices == nil || slices.Contains(p.Choices, value)
 }

@@ -1,127 +1,118 @@
 package ci
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"time"
 
-	"ci-bot/internal/config"
-	"ci-bot/internal/matrix"
+	"ci-bot/internal/build"
+	"ci-bot/internal/call"
 )
 
-// errLagging is GitHub answering from a copy that is behind what it said before.
-var errLagging = &Failure{Cause: NotDone, Reason: "GitHub's answer is out of date"}
+// errLagging means that GitHub answered from a replica that is behind what it said before.
+var errLagging = &call.Failure{Cause: call.NotDone, Reason: "GitHub's answer is out of date"}
 
-// facts reports whether GitHub has been read since the latest input, and asks if not.
-func (d *decider) facts(retry *Retry) bool {
-	result, ok := d.insist(Action{Kind: ReadFacts}, retry)
-	if ok && d.lagging(result.Facts) {
-		d.backOff(retry, errLagging)
+// hasFreshFacts reports whether the facts have been read since the latest input. If they have not, it requests
+// them.
+func (d headTracker) hasFreshFacts(retry *call.Retry) bool {
+	result, ok := call.ReadWithRetry(d.Step, ReadFacts{}, retry)
+	if ok && d.lagging(result.Value) {
+		d.BackOff(retry, errLagging)
 		return false
 	}
 	return ok
 }
 
-func (d *decider) lagging(f Facts) bool {
-	return f.UpdatedAt.Before(d.s.Facts.UpdatedAt) && !f.Agrees(d.s.Facts)
+// refreshFacts requests the facts if they are stale, and applies the latest reading, whichever rule requested
+// it.
+func (d headTracker) refreshFacts() {
+	d.watchLabels()
+	if d.s.Stale && d.hasFreshFacts(&d.s.Retry) {
+		d.s.Stale, d.s.Retry = false, call.Retry{}
+	}
+	if result, ok := call.Cached(d.Step, ReadFacts{}, time.Time{}); ok && result.Err == nil && !d.lagging(result.Value) {
+		d.takeFacts(result.Value)
+		// The next reading may come from another copy, so an expectation is kept a little while.
+		if d.Now.Sub(d.s.Expected.HeardAt) >= tiePatience {
+			d.s.Expected = Expectation{}
+		}
+	}
 }
 
-// refreshFacts follows the subject's head, base and state, whoever had them read.
-func (d *decider) refreshFacts() {
-	if d.s.Stale && d.facts(&d.s.Retry) {
-		d.s.Stale, d.s.Retry = false, Retry{}
-	}
-	if result, ok := d.result(Action{Kind: ReadFacts}, time.Time{}); ok && result.Err == nil && !d.lagging(result.Facts) {
-		d.learn(result.Facts)
-	}
-}
-
-func (d *decider) learn(now Facts) {
+// takeFacts stores a new reading of the facts, and acts on what has changed: the head, the base, or the
+// subject's state.
+func (d headTracker) takeFacts(now Facts) {
 	was := d.s.Facts
 	now.Closed = now.Closed || d.s.Dropped
+	now.Conflict = now.Conflict || now.ConflictUnknown && was.Conflict && now.Agrees(was)
 	d.s.Facts = now
 	if was.Known() && now.Base != was.Base {
-		d.s.BaseSince = now.UpdatedAt
+		d.s.BaseChangedAt = now.UpdatedAt
 	}
 	switch {
 	case !was.Known():
+		d.noteNewHead()
 		d.s.BuildDue = d.s.BuildDue || now.CreatedAt.After(d.observed.Since)
 	case now.SHA != was.SHA:
 		d.s.Retargeted, d.s.Checks = now.Base != was.Base, Checks{}
-		d.void("A newer commit replaced this one")
+		early, tried := d.commandedAfterPush(), d.triedAfterPush()
+		d.dropOldHead("A newer commit replaced this one")
+		for _, old := range early {
+			d.newRun(d.project.Variant(old.Variant), Origin{By: old.By, Named: old.Named})
+		}
+		for _, old := range tried {
+			d.newTrial(d.project.Variant(old.Variant), old.By, *old.Trial)
+		}
 	case now.Base != was.Base:
 		d.s.Retargeted = true
-		d.void("The base branch changed")
-	case was.Closed && !now.Closed, was.Draft && !now.Draft:
+		d.dropOldHead("The base branch changed")
+	case was.Closed && !now.Closed, was.Draft && !now.Draft, now.StackBase != was.StackBase:
 		d.s.BuildDue = true
 	}
 	// A merge from before the first start, or one whose record was pruned, is no news.
-	recent := now.MergedAt.After(d.observed.Since.Add(-time.Second)) && d.now.Sub(now.MergedAt) < d.observed.Retention
+	recent := now.MergedAt.After(d.observed.Since.Add(-time.Second)) && d.Now.Sub(now.MergedAt) < d.observed.Retention
 	if now.Merged && !was.Merged && (was.Known() || recent) {
-		d.merged()
+		d.merger().recordMerge()
 	}
 	if now.Merged {
 		d.s.Merge = MergeRequest{}
 	} else if now.Closed {
-		d.withdraw(d.s.Subject.WhyClosed())
+		d.merger().endRequest(d.s.Subject.WhyClosed())
 	}
 	for _, r := range d.s.Runs {
 		if now.Closed {
-			r.conclude(Dropped, d.s.Subject.WhyClosed(), d.now)
-		} else if r.Outcome == Dropped {
+			r.conclude(build.Dropped, d.s.Subject.WhyClosed(), d.Now)
+		} else if r.Outcome == build.Dropped {
 			r.Superseded = true
 		}
 	}
 	d.s.Active = d.s.Active || d.s.BuildDue && !now.Closed
 }
 
-// void ends all that belonged to the last head and base.
-func (d *decider) void(reason string) {
-	d.s.BuildDue, d.s.PushedBy = true, d.s.Facts.UpdatedAt
-	d.s.FirstEnded, d.s.Overrides, d.s.Trust.Author = time.Time{}, nil, Unjudged
-	d.s.Lookout, d.s.Insisted = Lookout{Sighted: d.s.Lookout.Sighted}, nil
+// commandedAfterPush lists the last head's runs that were asked for after the push
+// that replaced it. GitHub showed the old head then, but they were meant for the new one.
+func (d headTracker) commandedAfterPush() (runs []*Run) {
+	push := d.s.Expected.Facts
+	for _, r := range d.s.Runs {
+		if push.SHA == d.s.Facts.SHA && r.By != "" && r.Outcome != build.Cancelled && r.countsFor(d.project.Variant(r.Variant)) &&
+			!d.s.LatestCommand[r.Variant].Before(push.UpdatedAt.Add(time.Second)) {
+			runs = append(runs, r)
+		}
+	}
+	return runs
+}
+
+// dropOldHead ends what belonged to the previous head and base: its runs, its overrides and its request to
+// merge.
+func (d headTracker) dropOldHead(reason string) {
+	d.s.BuildDue, d.s.HeadChangedAt = true, d.s.Facts.UpdatedAt
+	d.s.Overrides, d.s.Trust.Author, d.s.Notified = nil, Unjudged, Notified{}
+	d.noteNewHead()
+	d.s.RetriedForFlakes, d.s.ToldBlames, d.s.CompareRetry = nil, nil, call.Retry{}
+	d.s.Adoption, d.s.ForcedVariants = Adoption{Due: d.s.Adoption.Due}, nil
+	d.s.FailedVariants, d.s.FinishedBuilds, d.s.LogPaths = nil, nil, LogPaths{}
 	if !d.s.Facts.Closed {
-		d.withdraw(reason)
+		d.merger().endRequest(reason)
 	}
 	for _, r := range d.s.Runs {
-		r.supersede(reason, d.now)
+		r.supersede(reason, d.Now)
 	}
-}
-
-// followConfig drops the runs of variants that are gone or have changed.
-func (d *decider) followConfig() {
-	for _, r := range d.s.Runs {
-		if v := d.project.Variant(r.Variant); !r.speaksFor(v) || !v.Job.IsFor(r.Base) {
-			r.supersede("The variant's config changed", d.now)
-		}
-	}
-}
-
-// startAutomatically gives a new head a run of each variant. A draft stays due
-// until it is ready.
-func (d *decider) startAutomatically() {
-	if !d.s.BuildDue || d.s.Stale || !d.s.Facts.Open() || d.s.Facts.Draft {
-		return
-	}
-	d.s.BuildDue = false
-	if d.project.Trigger == config.TriggerJenkins || d.project.Trigger == config.TriggerManual && d.s.Subject.Branch == "" {
-		return
-	}
-	for _, v := range d.project.Variants {
-		if d.s.Current(v) == nil && v.Job.Trigger != config.TriggerManual && d.s.Skipped(d.project, v) == "" {
-			d.newRun(v).MayAdopt = v.Multibranch() && !d.s.Retargeted
-		}
-	}
-}
-
-func (d *decider) newRun(v *matrix.Variant) *Run {
-	d.s.Serial++
-	// The time keeps ids apart after a database is restored from a backup.
-	id := sha256.Sum256(fmt.Append(nil, d.s.Subject, " ", d.s.Serial, " ", d.now.UnixNano()))
-	r := &Run{
-		ID: fmt.Sprintf("%x", id[:10]), Serial: d.s.Serial, Variant: v.Name, Definition: v.Definition,
-		SHA: d.s.Facts.SHA, Base: d.s.Facts.Base, AskedAt: d.now, Phase: Waiting,
-	}
-	d.s.Runs = append(d.s.Runs, r)
-	return r
 }

@@ -1,89 +1,56 @@
 package ci
 
 import (
-	"maps"
+	"slices"
 	"time"
+
+	"ci-bot/internal/call"
 )
 
-// Hint says that something may have changed. Nothing follows from one without a
-// look, but for HintDropped, so one that is late or repeated does no harm. Any
-// other value is a run's id.
-type Hint string
-
-// The hints about a subject itself.
-const (
-	HintFacts Hint = "facts"
-	// HintHead also says that the head is new to CI: opened, pushed or ready.
-	HintHead   Hint = "head"
-	HintChecks Hint = "checks"
-	// HintDropped is taken at its word: a dropped group's branch can outlive it.
-	HintDropped Hint = "dropped"
-)
-
-// AboutGitHub reports whether the hint is about the subject rather than a run.
-func (h Hint) AboutGitHub() bool {
-	return h == HintFacts || h == HintHead || h == HintChecks || h == HintDropped
-}
-
-// Observed is what the controller has learnt while working on a subject.
+// Observed is what the controller has learnt during one turn with a subject. It is never stored.
 type Observed struct {
 	Login     string        // ci-bot's own account, if known
 	Since     time.Time     // when ci-bot first served the repository
 	Resync    time.Duration // how often to look for what webhooks missed
 	Retention time.Duration
+	// ResendAfter is how long a request for a build that was cut off may still take effect.
+	ResendAfter time.Duration
+	Pauses      Pauses // the repository's, as the store last showed them
 
+	calls   call.Session
 	hints   []Hint
 	reports []*Report
-	results map[Key]Result
-	busy    map[Key]bool
 }
 
-// Receive takes in new input. What was read from GitHub before it is forgotten,
-// because a command or a push must meet facts that are newer than itself. No
-// such read may be under way: see AsksGitHub.
+// Receive adds new input. Earlier readings of GitHub are forgotten, because a command or a push must be judged
+// by facts that were read after it. The controller must not call Receive while such a read is in flight: see
+// AsksGitHub.
 func (o *Observed) Receive(hints []Hint, newComments bool) {
 	o.hints = append(o.hints, hints...)
-	forget := newComments
-	for _, hint := range hints {
-		forget = forget || hint.AboutGitHub()
-	}
-	if forget {
-		maps.DeleteFunc(o.results, func(key Key, _ Result) bool { return key.kind <= ReadPeers })
+	if newComments || slices.ContainsFunc(hints, Hint.AboutGitHub) {
+		o.calls.Forget(call.UntilNewInput)
 	}
 }
 
-// Begin notes that a decision has used up the hints and the calls' results, and
-// that its actions are under way.
-func (o *Observed) Begin(actions []Action) {
-	if o.busy == nil {
-		o.busy, o.results = map[Key]bool{}, map[Key]Result{}
-	}
+// Take hands the reports on finished builds to the next decision.
+func (o *Observed) Take(reports []*Report) { o.reports = reports }
+
+// Begin notes that a decision has used up the hints and reports, and that its requests are in flight.
+func (o *Observed) Begin(requests []call.Request) {
 	o.hints, o.reports = nil, nil
-	maps.DeleteFunc(o.results, func(key Key, _ Result) bool { return key.kind >= Start })
-	for _, action := range actions {
-		o.busy[action.Key()] = true
+	o.calls.Begin(requests)
+}
+
+// Record stores a request's result for the next decision.
+func (o *Observed) Record(completed call.Completed) {
+	o.calls.Record(completed)
+	if request, ok := completed.Request.(ReadLogin); ok && completed.Err == nil {
+		o.Login = call.ResultOf(request, completed).Value
 	}
 }
 
-// Record takes in an action's result.
-func (o *Observed) Record(result Result) {
-	key := result.Action.Key()
-	delete(o.busy, key)
-	o.results[key] = result
-	if result.Login != "" {
-		o.Login = result.Login
-	}
-}
+// Busy reports whether any request is in flight.
+func (o *Observed) Busy() bool { return o.calls.Busy() }
 
-// Busy reports whether any action is under way.
-func (o *Observed) Busy() bool { return len(o.busy) > 0 }
-
-// AsksGitHub reports whether a read from GitHub is under way.
-func (o *Observed) AsksGitHub() bool {
-	for key := range o.busy {
-		if key.kind <= ReadPeers {
-			return true
-		}
-	}
-	return false
-}
+// AsksGitHub reports whether a read is in flight whose result new input would outdate.
+func (o *Observed) AsksGitHub() bool { return o.calls.InFlight(call.UntilNewInput) > 0 }

@@ -1,6 +1,7 @@
 package ci
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -25,9 +26,15 @@ func Branch(repository, name, sha string) Subject {
 	return Subject{Repository: strings.ToLower(repository), Branch: name, SHA: sha}
 }
 
+// IsBranch reports whether the subject is a head of a branch, or a group in the merge queue.
+func (s Subject) IsBranch() bool { return s.Branch != "" }
+
+// IsPR reports whether the subject is a pull request, or an issue that someone gave a command on.
+func (s Subject) IsPR() bool { return !s.IsBranch() }
+
 // String is the subject's key: "owner/name#7" or "owner/name@branch commit".
 func (s Subject) String() string {
-	if s.Branch != "" {
+	if s.IsBranch() {
 		return s.Repository + "@" + s.Branch + " " + s.SHA
 	}
 	return s.Repository + "#" + strconv.Itoa(s.Number)
@@ -35,7 +42,7 @@ func (s Subject) String() string {
 
 // WhyClosed says what it means that the subject is closed.
 func (s Subject) WhyClosed() string {
-	if s.Branch != "" {
+	if s.IsBranch() {
 		return "The branch was deleted, or left the merge queue"
 	}
 	return "The pull request was closed"
@@ -61,6 +68,8 @@ type Facts struct {
 	SHA       string    `json:"sha"`
 	Base      string    `json:"base"`
 	BaseSHA   string    `json:"baseSha"`
+	StackBase string    `json:"stackBase,omitempty"` // for a layer of a stack, the branch that the whole stack is for
+	Tip       string    `json:"tip,omitempty"`       // of a branch
 	Title     string    `json:"title,omitempty"`
 	Page      string    `json:"page,omitempty"` // its address on GitHub
 	Author    string    `json:"author,omitempty"`
@@ -72,8 +81,12 @@ type Facts struct {
 	MergedAt  time.Time `json:"mergedAt,omitzero"`
 	Overtaken bool      `json:"overtaken,omitempty"` // the branch has moved on
 	Conflict  bool      `json:"conflict,omitempty"`
-	CreatedAt time.Time `json:"createdAt,omitzero"`
-	UpdatedAt time.Time `json:"updatedAt,omitzero"`
+	// ConflictUnknown says that GitHub was still working out whether there is one.
+	ConflictUnknown bool      `json:"conflictUnknown,omitempty"`
+	CreatedAt       time.Time `json:"createdAt,omitzero"`
+	UpdatedAt       time.Time `json:"updatedAt,omitzero"`
+	// Labels are spelt as on GitHub. Only those that the config names are kept up to date.
+	Labels []string `json:"labels,omitempty"`
 }
 
 // Known reports whether GitHub has been asked yet.
@@ -82,7 +95,11 @@ func (f Facts) Known() bool { return f.SHA != "" }
 // Open reports whether the subject is known and still wants builds.
 func (f Facts) Open() bool { return f.Known() && !f.Closed }
 
+// Destination is the branch that the head will end up on, and whose jobs it must pass.
+func (f Facts) Destination() string { return cmp.Or(f.StackBase, f.Base) }
+
 // Agrees reports whether two readings call for the same builds.
 func (f Facts) Agrees(other Facts) bool {
-	return f.SHA == other.SHA && f.Base == other.Base && f.Draft == other.Draft && f.Closed == other.Closed
+	return f.SHA == other.SHA && f.Base == other.Base && f.StackBase == other.StackBase && f.Draft == other.Draft && f.Closed == other.Closed &&
+		f.Merged == other.Merged
 }

@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -103,7 +104,7 @@ func TestArguments(t *testing.T) {
 	for body, want := range map[string]Command{
 		"ok `" + strings.ToUpper(id) + "`.":   {Verb: OK, Commit: id},
 		"ok to test":                          {Verb: OK},
-		"ok " + id + "x":                      {Verb: OK},
+		"ok " + id + "x":                      {Verb: OK, Text: id + "x"},
 		"hold: until *v2* is out\nThanks":     {Verb: Hold, Text: "until *v2* is out"},
 		"hold.":                               {Verb: Hold},
 		"merge this, please!":                 {Verb: Merge},
@@ -119,14 +120,14 @@ func TestArguments(t *testing.T) {
 		"override " + id + " [a] - disk full": {Verb: Override, Commit: id, Words: []string{"a"}, Bracketed: true, Text: "disk full"},
 		"override [a] " + id + " disk full":   {Verb: Override, Commit: id, Words: []string{"a"}, Bracketed: true, Text: "disk full"},
 		"override [a]\ndefaced [log](x)":      {Verb: Override, Words: []string{"a"}, Bracketed: true, Text: "defaced [log](x)"},
-		"override a, b: no disk":              {Verb: Override, Words: []string{"a", "b", "no", "disk"}, Text: "a, b: no disk"},
+		"override a, b: no disk":              {Verb: Override, Words: []string{"a", "b"}, Text: "a, b: no disk"},
 	} {
 		want.To = "bot"
 		if diff := cmp.Diff([]Command{want}, Parse("@bot "+body)); diff != "" {
 			t.Errorf("%q: %s", body, diff)
 		}
 	}
-	if got := Parse("@bot override `a`, b: no disk")[0].Reason(2); got != "no disk" {
+	if got, _ := Parse("@bot override `a`, b: no disk")[0].Reason([]string{"a", "b"}); got != "no disk" {
 		t.Errorf("the reason after two names: %q", got)
 	}
 }
@@ -184,7 +185,7 @@ func TestTextIsKeptWhole(t *testing.T) {
 			t.Errorf("%q: got %+v, want the text %q", body, got, want)
 		}
 	}
-	if got := Parse(`@bot override a\_b，c: C:\tmp is full`)[0].Reason(2); got != `C:\tmp is full` {
+	if got, _ := Parse(`@bot override a\_b，c: C:\tmp is full`)[0].Reason([]string{"a_b", "c"}); got != `C:\tmp is full` {
 		t.Errorf("the reason after a list without brackets: %q", got)
 	}
 }
@@ -206,11 +207,20 @@ func TestLimits(t *testing.T) {
 		"@bot run a\n\n" + strings.Repeat("> ", MaxNesting+1) + "x": "run()100 levels of nesting",
 		"@bot run a\n" + strings.Repeat("[a](", MaxLinks+1):         "run()1000 links",
 		"@bot run a\n" + strings.Repeat("x", MaxBytes):              "run()262144 bytes",
+		// What stops a merge is kept, unless it is quoted.
+		strings.Repeat("@bot hold\n", MaxCommands+1):                                                        "hold()",
+		"@bot merge cancel\n@bot run a\n\n> @bot hold\n\n`@bot hold` " + strings.Repeat("[a](", MaxLinks+1): "merge cancel();run()1000 links",
+		"@bot override cancel [" + strings.Repeat("a,", MaxWords+1) + "]":                                   "override cancel()1000 words in its lists",
+		"@bot run all except " + strings.Repeat("a,", MaxWords):                                             "run()1000 words in its lists",
+		"@bot run\n" + strings.Repeat("- a*\n", MaxWords+1):                                                 "run()1000 words in its lists",
+		"@bot run a\n" + strings.Repeat("- prose\n", MaxWords+1):                                            "run(a)",
 	})
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"@bot run ci [a, `b`]", "**@bot cancel a**\n> x", "<b>@bot help</b><!-- -->", "- *@bot re-run*\n\n`@x ok`"} {
+	for _, seed := range []string{"@bot run ci [a, `b`]", "**@bot cancel a**\n> x", "<b>@bot help</b><!-- -->", "- *@bot re-run*\n\n`@x ok`",
+		"@bot test all but a with -DX=1 a/b#1 on main:\n- [x] a\n- ~~b~~", "LGTM. @bot merge 👍\n/hold cancel\n@bot hlep",
+		"@bot override a / b，c except 【d】: <del>x</del> why", "@bot override cancel [a except b]"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, body string) {
@@ -222,22 +232,26 @@ func FuzzParse(f *testing.F) {
 			t.Errorf("CRLF changes the commands: %s", diff)
 		}
 		for _, c := range found {
-			for _, word := range c.Words {
+			c.Reason(c.Words) // it must not panic
+			words := slices.Concat(c.Words, slices.Concat(c.More.Lines...))
+			if c.Except != nil {
+				words = append(words, c.Except.Words...)
+			}
+			for _, word := range words {
 				if word == "" || strings.ContainsAny(word, " \n,") {
 					t.Errorf("%q is no word", word)
 				}
 			}
 		}
 		for _, c := range Parse("> " + strings.ReplaceAll(body, "\n", "\n> ")) {
-			if c.Excess == "" {
-				t.Errorf("quoting repeats %+v", c)
-			}
+			t.Errorf("quoting repeats %+v", c)
 		}
 	})
 }
 
 func BenchmarkParse(b *testing.B) {
-	for name, filler := range map[string]string{"prose": "some words ", "brackets": "[", "links": "[a](" + strings.Repeat("x", 62), "emphasis": "*a **b ", "ticks": "`a``", "mentions": "@bot run [", "tags": "<a "} {
+	for name, filler := range map[string]string{"prose": "some words ", "brackets": "[", "links": "[a](" + strings.Repeat("x", 62), "emphasis": "*a **b ", "ticks": "`a``", "mentions": "@bot run [", "tags": "<a ",
+		"merges": "@bot merge ", "tests": "@bot test ", "near misses": "@bot hello\n", "strikes": "~~a ~b~ ", "bullets": "- a\n"} {
 		body := "@bot run ci\n\n" + strings.Repeat(filler, 65000/len(filler))
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

@@ -8,25 +8,15 @@ import (
 // Slash is the name that a command in Kubernetes's spelling is addressed to.
 const Slash = "/"
 
-var slashed = regexp.MustCompile(`(?im)^` + gap + `*/(test|retest|ok-to-test|hold` + gap + `+cancel[.,:!]?|hold|unhold|override)(?:` + gap + `|$)`)
+var slashed = regexp.MustCompile(`(?im)^` + gap + `*(/(?:test|retest|ok-to-test|hold|unhold|override))(?:` + gap + `|$)`)
 
-var slashVerbs = map[string]Verb{"test": Run, "retest": Run, "ok-to-test": OK, "hold": Hold, "hold cancel": Unhold, "unhold": Unhold, "override": Override}
-
-// scanSlashed finds the commands in Kubernetes's spelling, by where they start.
-func scanSlashed(doc document) map[int]Command {
-	found := map[int]Command{}
+// slashOpenings finds the commands in Kubernetes's spelling.
+func slashOpenings(doc document) (found []opening) {
 	for _, m := range slashed.FindAllStringSubmatchIndex(doc.source, -1) {
-		word := strings.ToLower(strings.Join(strings.Fields(strings.TrimRight(doc.source[m[2]:m[3]], ".,:!")), " "))
-		line, _, _ := strings.Cut(doc.source[m[3]:], "\n")
-		verb, known := slashVerbs[word]
-		if !known || doc.prose[m[2]] == blank {
-			continue
+		word := unhyphenated.Replace(strings.ToLower(doc.source[m[2]+1 : m[3]]))
+		if spellings[word] != "" && doc.prose[m[2]] != blank {
+			found = append(found, opening{start: m[2], end: m[3], to: Slash, word: word})
 		}
-		c := Command{To: Slash, Verb: verb}
-		if c.arguments(line); word == "retest" && len(c.Words) == 0 {
-			c.Words = []string{"failed"}
-		}
-		found[m[2]] = c
 	}
 	return found
 }

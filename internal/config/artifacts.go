@@ -18,6 +18,28 @@ type Artifact struct {
 	MaxGrowth Growth      `yaml:"maxGrowth"`
 	Exports   []string    `yaml:"exports"`
 	Defines   []string    `yaml:"defines"`
+	Link      bool        `yaml:"link"` // the summary links to the file
+
+	// Child is the Jenkins job whose build archived the file, if that is a build that the variant's own started.
+	Child string `yaml:"child"`
+	// Configuration is the matrix project's run that archived it, such as "compiler=gcc,os=linux".
+	Configuration string `yaml:"configuration"`
+}
+
+// Name tells the file apart from those with the same path in other children and configurations.
+func (a Artifact) Name() string {
+	return strings.Join(slices.DeleteFunc([]string{a.Child, a.Configuration, a.Path}, func(part string) bool { return part == "" }), " » ")
+}
+
+// AxisValues splits a matrix project's configuration into its "axis=value" pairs, sorted, and without spaces round
+// their words.
+func AxisValues(configuration string) (pairs []string) {
+	for pair := range strings.SplitSeq(configuration, ",") {
+		axis, value, _ := strings.Cut(pair, "=")
+		pairs = append(pairs, strings.TrimSpace(axis)+"="+strings.TrimSpace(value))
+	}
+	slices.Sort(pairs)
+	return pairs
 }
 
 // Applies reports whether the rules are for the variant with these axis values.
@@ -69,6 +91,18 @@ type Failures struct {
 	Excerpts       bool     `yaml:"excerpts"`
 	Infrastructure []string `yaml:"infrastructure"`
 	Retries        int      `yaml:"retries"`
+	RetryOn        []string `yaml:"retryOn" enum:"infrastructure,flaky"`
+}
+
+// The kinds of failure that can be retried.
+const (
+	RetryInfrastructure = "infrastructure"
+	RetryFlaky          = "flaky"
+)
+
+// RetriesOn reports whether retryOn, or else its default, lists a kind of failure.
+func (f Failures) RetriesOn(kind string) bool {
+	return slices.Contains(f.RetryOn, kind) || f.RetryOn == nil && kind == RetryInfrastructure
 }
 
 // MaxRetries caps the automatic retries of one run.
@@ -78,6 +112,9 @@ func (r *reader) failures(f *Failures) {
 	f.Excerpts = f.Excerpts || !r.written(&f.Excerpts)
 	if f.Retries > MaxRetries {
 		r.fault(at(&f.Retries), "retries is over the limit of %d", MaxRetries)
+	}
+	if len(f.RetryOn) > 0 && !r.written(&f.Retries) {
+		r.fault(at(&f.RetryOn), "retryOn needs retries, which says how often; try retries: 1")
 	}
 	for i, pattern := range f.Infrastructure {
 		if expression, err := regexp.Compile(pattern); err != nil {
@@ -97,5 +134,22 @@ func (r *reader) artifacts(p *Project, job *Job) {
 			r.fault(at(&a.Path, a), "an artifact needs the path of one file, relative to the build's archive, such as build/libmxnet.so")
 		}
 		r.placeholders(p, job, &a.Path)
+		r.artifactSource(p, job, a)
+	}
+}
+
+func (r *reader) artifactSource(p *Project, job *Job, a *Artifact) {
+	if a.Child != "" {
+		a.Child = strings.Trim(a.Child, "/")
+		if strings.Contains(a.Child, "://") || slices.ContainsFunc(strings.Split(a.Child, "/"), func(part string) bool { return strings.Trim(part, ".") == "" }) {
+			r.fault(at(&a.Child), "child needs a Jenkins job's full name, such as mxnet/build-library")
+		}
+		r.placeholders(p, job, &a.Child)
+	}
+	if a.Configuration != "" {
+		if slices.ContainsFunc(AxisValues(a.Configuration), func(pair string) bool { return strings.HasPrefix(pair, "=") || strings.HasSuffix(pair, "=") }) {
+			r.fault(at(&a.Configuration), "configuration needs a value for each of the matrix project's axes, such as compiler=gcc,os=linux")
+		}
+		r.placeholders(p, job, &a.Configuration)
 	}
 }

@@ -43,11 +43,13 @@ func (r *reader) check(p *Project) {
 	}
 	r.group(&p.Access.Admins, owner)
 	r.group(&p.Access.Committers, owner)
+	r.group(&p.Access.Triagers, owner)
 
 	p.Merge.Method = cmp.Or(p.Merge.Method, "merge")
 	r.gate(p)
 	r.failures(&p.Failures)
 	r.branches(p.Branches)
+	r.breakages(&p.Spec)
 	r.greeting(&p.Greeting)
 	if !r.written(&p.Access.CommandsPerHour) {
 		p.Access.CommandsPerHour = 60
@@ -55,7 +57,12 @@ func (r *reader) check(p *Project) {
 
 	r.flags(&p.Flags)
 	r.axes(p)
+	reserved := p.reservedParameters()
+	r.companions(p, reserved)
+	r.options(p, reserved)
 	r.jobs(p)
+	r.phrases(p)
+	r.writtenLabels(p)
 }
 
 const maxGreeting = 8000
@@ -74,6 +81,7 @@ func (r *reader) greeting(text *string) {
 }
 
 func (r *reader) gate(p *Project) {
+	r.labelNames(p.PullLabels.Block)
 	for i, name := range p.Gate.Require {
 		switch {
 		case strings.TrimSpace(name) == "":
@@ -103,8 +111,8 @@ func (r *reader) group(g *Group, owner string) {
 	}
 }
 
-// distinct finds projects that share a repository.
-func (r *reader) distinct(projects []*Project) {
+// checkDistinct reports each project whose repository already has one.
+func (r *reader) checkDistinct(projects []*Project) {
 	first := map[string]*Project{}
 	for _, p := range projects {
 		key := strings.ToLower(p.Repository)

@@ -62,7 +62,7 @@ func (r *reader) destination(p *Project, job *Job) {
 	for _, flags := range layers {
 		for i := range flags.Parameters {
 			parameter := &flags.Parameters[i]
-			r.placeholders(p, job, &parameter.Value)
+			r.parameterPlaceholders(p, job, &parameter.Value)
 			if hasCMake && parameter.Key == ParamCMakeArgs {
 				r.fault(at(&parameter.Key), "%s would replace the cmake flags of job %q; use one or the other", ParamCMakeArgs, job.Name)
 			}
@@ -105,31 +105,37 @@ func (r *reader) path(p *Project, job *Job) {
 	}
 }
 
-// placeholders checks that the job can fill those of a text. Many jobs may share
-// the text, which is read for the first only.
-func (r *reader) placeholders(p *Project, job *Job, text *string) {
-	axes, read := r.axesIn[text]
+// template holds those of a text's placeholders that not every job can fill.
+type template struct{ axes, buildNumbers []string }
+
+// checkTemplate checks that the job can fill each placeholder in a text, but for the build numbers, which it returns.
+// Many jobs may share the text, so it is parsed only once.
+func (r *reader) checkTemplate(p *Project, job *Job, text *string) (buildNumbers []string) {
+	found, read := r.templates[text]
 	if !read {
 		known := slices.Concat(placeholders, job.Matrix.Keys())
 		seen := map[string]bool{}
 		for _, match := range placeholderForm.FindAllStringSubmatch(*text, -1) {
 			name := match[2]
-			// "${NAME}" is the build's own business.
+			// "${NAME}" is left for the build to expand.
 			if match[1] == "$" || seen[name] || slices.Contains(placeholders, name) {
 				continue
 			}
 			seen[name] = true
 			if _, isAxis := p.Axes.Get(name); isAxis {
-				axes = append(axes, name)
+				found.axes = append(found.axes, name)
+			} else if isBuildNumber(name) {
+				found.buildNumbers = append(found.buildNumbers, name)
 			} else if !slices.Contains(known, name) {
-				r.fault(at(text), "unknown placeholder {%s}%s", name, r.suggest(name, slices.Values(known)))
+				r.fault(at(text), "unknown placeholder {%s}%s", name, r.suggest(name, slices.Values(append(known, PreviousPlaceholder))))
 			}
 		}
-		r.axesIn[text] = axes
+		r.templates[text] = found
 	}
-	for _, axis := range axes {
+	for _, axis := range found.axes {
 		if _, ok := job.Matrix.Get(axis); !ok {
 			r.fault(at(text), "job %q has no axis %q in its matrix to fill {%s}", job.Name, axis, axis)
 		}
 	}
+	return found.buildNumbers
 }

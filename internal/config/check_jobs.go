@@ -19,6 +19,11 @@ func (r *reader) axes(p *Project) {
 		if slices.Contains(placeholders, axis.Key) || slices.Contains(standardParameters, AxisParameter(axis.Key)) {
 			r.fault(at(&axis.Key), "axis %q has the name of a placeholder or parameter that ci-bot sets; rename it", axis.Key)
 		}
+		for _, earlier := range p.Axes[:i] {
+			if parameter := AxisParameter(axis.Key); parameter == AxisParameter(earlier.Key) && names.Fold(axis.Key) != names.Fold(earlier.Key) {
+				r.fault(at(&axis.Key), "axes %q and %q would both be sent as the parameter %s; rename one", earlier.Key, axis.Key, parameter)
+			}
+		}
 		if len(axis.Value) == 0 {
 			r.fault(at(&axis.Value), "axis %q has no values", axis.Key)
 		}
@@ -48,8 +53,14 @@ func (r *reader) jobs(p *Project) {
 		}
 		r.flags(&job.Flags)
 		r.branches(job.Branches)
+		r.runOn(job)
+		r.schedule(p, job)
+		r.requirement(job)
 		r.patterns(job.Paths.Include, "./")
 		r.patterns(job.Paths.Exclude, "./")
+		if job.Reuse && !job.Paths.Set() {
+			r.fault(at(&job.Reuse), "reuse needs paths, which say what files job %q is for", job.Name)
+		}
 		sound := r.matrix(p, job)
 		if variants += p.count(job); variants > MaxVariants {
 			r.fault(at(&job.Matrix, job), "with job %q the project is over the limit of %d variants (counted before exclude)", job.Name, MaxVariants)
@@ -61,7 +72,9 @@ func (r *reader) jobs(p *Project) {
 			r.variants(p, job)
 		}
 	}
-	r.needs(p)
+	r.jobReferences(p, "needs", func(job *Job) *[]string { return &job.Needs })
+	r.replacements(p)
+	r.jobReferences(p, "replaces", func(job *Job) *[]string { return &job.Replaces })
 }
 
 // matrix reports whether the job's matrix and exclude name only what exists.
@@ -129,7 +142,9 @@ func (r *reader) variants(p *Project, job *Job) {
 	}
 }
 
-func (r *reader) needs(p *Project) {
+// jobReferences checks a key under which jobs list other jobs: each must exist, and they must form no cycle. It
+// drops repeated names.
+func (r *reader) jobReferences(p *Project, key string, listOf func(*Job) *[]string) {
 	jobs := map[string]*Job{}
 	for i := range p.Jobs {
 		jobs[p.Jobs[i].Name] = &p.Jobs[i]
@@ -142,19 +157,20 @@ func (r *reader) needs(p *Project) {
 			return
 		}
 		trail = append(trail, job.Name)
-		for i, need := range job.Needs {
-			if start := slices.Index(trail, need); start >= 0 {
-				r.fault(at(&job.Needs[i]), "needs form a cycle: %s -> %s", cycle(trail[start:]), need)
-			} else if needed := jobs[need]; needed == nil {
-				r.fault(at(&job.Needs[i]), "unknown job %q%s", need, r.suggest(need, slices.Values(known)))
+		list := listOf(job)
+		for i, name := range *list {
+			if start := slices.Index(trail, name); start >= 0 {
+				r.fault(at(&(*list)[i]), "%s form a cycle: %s -> %s", key, cycle(trail[start:]), name)
+			} else if other := jobs[name]; other == nil {
+				r.fault(at(&(*list)[i]), "unknown job %q%s", name, r.suggest(name, slices.Values(known)))
 			} else {
-				visit(needed, trail)
+				visit(other, trail)
 			}
 		}
 		done[job] = true
 		listed := map[string]bool{}
-		job.Needs = slices.DeleteFunc(slices.Clone(job.Needs), func(need string) (again bool) {
-			again, listed[need] = listed[need], true
+		*list = slices.DeleteFunc(slices.Clone(*list), func(name string) (again bool) {
+			again, listed[name] = listed[name], true
 			return again
 		})
 	}

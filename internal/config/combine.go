@@ -38,7 +38,7 @@ func VariantName(job *Job, values Map[string]) string {
 	return strings.Join(parts, "/")
 }
 
-// count is the size of a job's matrix before exclude, or any number over the limit.
+// count returns the size of a job's matrix before exclude, capped at MaxVariants+1.
 func (p *Project) count(job *Job) int {
 	count := 1
 	for _, row := range job.Matrix {
@@ -47,7 +47,7 @@ func (p *Project) count(job *Job) int {
 	return count
 }
 
-// offered is a matrix row less the values whose "only" the job does not meet.
+// offered returns the values of a matrix row, without those whose "only" the job does not meet.
 func (p *Project) offered(job *Job, row Entry[[]string]) []string {
 	axis, _ := p.Axes.Get(row.Key)
 	barred := map[string]bool{}

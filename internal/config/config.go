@@ -28,7 +28,9 @@ type Source struct{ File, Text string }
 func (p *Project) Source() Source { return p.source }
 
 // Teams lists the teams that have a role.
-func (a Access) Teams() []string { return slices.Concat(a.Admins.Teams, a.Committers.Teams) }
+func (a Access) Teams() []string {
+	return slices.Concat(a.Admins.Teams, a.Committers.Teams, a.Triagers.Teams)
+}
 
 // Metadata names a project.
 type Metadata struct {
@@ -37,20 +39,26 @@ type Metadata struct {
 
 // Spec says what a project builds, and for whom.
 type Spec struct {
-	Repository    string   `yaml:"repository"`
-	Mentions      []string `yaml:"mentions"`
-	SlashCommands bool     `yaml:"slashCommands"`
-	Greeting      string   `yaml:"greeting"`
-	Trigger       string   `yaml:"trigger" enum:"auto,manual,jenkins"`
-	Branches      []string `yaml:"branches"`
-	StatusPrefix  string   `yaml:"statusPrefix"`
-	Statuses      string   `yaml:"statuses" enum:"all,gate"`
-	Access        Access   `yaml:"access"`
-	Gate          Gate     `yaml:"gate"`
-	Merge         Merge    `yaml:"merge"`
-	Failures      Failures `yaml:"failures"`
-	Jenkins       Jenkins  `yaml:"jenkins"`
+	Repository    string        `yaml:"repository"`
+	Mentions      []string      `yaml:"mentions"`
+	SlashCommands bool          `yaml:"slashCommands"`
+	Phrases       Map[Meanings] `yaml:"phrases"`
+	Greeting      string        `yaml:"greeting"`
+	Trigger       string        `yaml:"trigger" enum:"auto,manual,jenkins"`
+	Branches      []string      `yaml:"branches"`
+	StatusPrefix  string        `yaml:"statusPrefix"`
+	Statuses      string        `yaml:"statuses" enum:"all,gate,checks"`
+	Access        Access        `yaml:"access"`
+	Gate          Gate          `yaml:"gate"`
+	Merge         Merge         `yaml:"merge"`
+	Failures      Failures      `yaml:"failures"`
+	Breakages     Breakages     `yaml:"breakages"`
+	Notify        []string      `yaml:"notify" enum:"failure,success"`
+	Jenkins       Jenkins       `yaml:"jenkins"`
 	Flags         `yaml:",inline"`
+	PullLabels    PullLabels          `yaml:"pullLabels"`
+	Options       Options             `yaml:"options"`
+	Companions    Map[string]         `yaml:"companions"` // the parameter that gets each repository's pinned commit
 	Axes          Map[Map[AxisValue]] `yaml:"axes"`
 	Jobs          []Job               `yaml:"jobs"`
 }
@@ -60,8 +68,11 @@ const (
 	TriggerAuto    = "auto"
 	TriggerManual  = "manual"
 	TriggerJenkins = "jenkins"
+	StatusesChecks = "checks"
 	StatusesGate   = "gate"
 	UnstablePass   = "pass"
+	NotifyFailure  = "failure"
+	NotifySuccess  = "success"
 	ForksApprove   = "approve"
 )
 
@@ -72,6 +83,7 @@ const GateStatus = "ci-bot/gate"
 type Access struct {
 	Admins     Group  `yaml:"admins"`
 	Committers Group  `yaml:"committers"`
+	Triagers   Group  `yaml:"triagers"`
 	Forks      string `yaml:"forks" enum:"open,approve"`
 	// CommandsPerHour is how many an author may give; 0 for no limit.
 	CommandsPerHour int `yaml:"commandsPerHour"`
@@ -81,11 +93,14 @@ type Access struct {
 type Gate struct {
 	Require []string      `yaml:"require"`
 	MaxAge  time.Duration `yaml:"maxAge"`
+	MinAge  time.Duration `yaml:"minAge"`
 }
 
 // Merge says how ci-bot merges.
 type Merge struct {
 	Method string `yaml:"method" enum:"merge,squash,rebase"`
+	// MaxBehind is by how many commits the base may have moved on since a pass; nil for no limit.
+	MaxBehind *int `yaml:"maxBehind"`
 }
 
 // Requires reports whether the gate waits for another system's status or check run of this name.
@@ -126,15 +141,22 @@ type Job struct {
 	Exclude       []Map[string] `yaml:"exclude"`
 	Jenkins       Jenkins       `yaml:"jenkins"`
 	Flags         `yaml:",inline"`
+	Options       Options       `yaml:"options"`
 	Timeout       time.Duration `yaml:"timeout"`
 	Unstable      string        `yaml:"unstable" enum:"fail,pass"`
 	Artifacts     []Artifact    `yaml:"artifacts"`
 	Trigger       string        `yaml:"trigger" enum:"auto,manual"`
-	Who           string        `yaml:"who" enum:"author,committer,admin"`
+	RunOn         []string      `yaml:"runOn" enum:"pulls,pushes"`
+	Schedule      string        `yaml:"schedule"`
+	Who           string        `yaml:"who" enum:"author,triager,committer,admin"`
 	Branches      []string      `yaml:"branches"`
 	Paths         Paths         `yaml:"paths"`
+	Reuse         bool          `yaml:"reuse"`
 	MaxConcurrent int           `yaml:"maxConcurrent"`
 	Optional      bool          `yaml:"optional"`
+	Required      string        `yaml:"required" enum:"whenRun"`
+	Replaces      []string      `yaml:"replaces"`
+	PullLabels    []string      `yaml:"pullLabels"`
 }
 
 // Map is a YAML mapping that keeps the order in which it was written.

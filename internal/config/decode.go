@@ -11,12 +11,11 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// asTyped is the tag of a Map's values, which are the admin's own.
+// asTyped tags the values of a Map, which are passed on exactly as the admin wrote them.
 const asTyped reflect.StructTag = `as:"typed"`
 
-// decode fills v from n. The library's own decoding would stop short of what
-// the contract asks: values kept as typed, mappings in order, and the place of
-// every value for the checks that follow.
+// decode fills v from n. The YAML library's own decoding does not keep values as typed or mappings in order,
+// and does not record each value's position, which the checks need for their messages.
 func (r *reader) decode(n *yaml.Node, v reflect.Value, tag reflect.StructTag) {
 	n = resolve(n)
 	r.places[v.Addr().Interface()] = Place{r.source, n.Line, n.Column}
@@ -32,13 +31,16 @@ func (r *reader) fill(n *yaml.Node, v reflect.Value, tag reflect.StructTag) (pro
 	case nested && isNull(n):
 	case !nested:
 		return scalar(n, v, tag)
+	case v.Type() == reflect.TypeFor[Meanings]() && n.Kind != yaml.SequenceNode:
+		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
+		return scalar(n, v.Index(0), "")
 	case v.Kind() == reflect.Slice && !isMap(v.Type()):
 		if n.Kind != yaml.SequenceNode {
 			return "expected a list, such as [a, b], but found " + describe(n)
 		}
 		v.Set(reflect.MakeSlice(v.Type(), len(n.Content), len(n.Content)))
 		for i, item := range n.Content {
-			r.decode(item, v.Index(i), "")
+			r.decode(item, v.Index(i), itemTag(tag))
 		}
 	case n.Kind != yaml.MappingNode:
 		return "expected keys with values, but found " + describe(n)
@@ -53,6 +55,14 @@ func (r *reader) fill(n *yaml.Node, v reflect.Value, tag reflect.StructTag) (pro
 		r.fields(n, v)
 	}
 	return ""
+}
+
+// itemTag gives a list's items the words that the list's tag allows.
+func itemTag(list reflect.StructTag) reflect.StructTag {
+	if list.Get("enum") == "" {
+		return ""
+	}
+	return list
 }
 
 func (r *reader) fields(n *yaml.Node, v reflect.Value) {
@@ -123,7 +133,7 @@ func (r *reader) pairs(n *yaml.Node) (pairs []pair) {
 	return pairs
 }
 
-// ownPairs tells a mapping's own keys from the values of its "<<".
+// ownPairs splits a mapping into its own pairs and the nodes that its "<<" merges in.
 func (r *reader) ownPairs(n *yaml.Node) (own []pair, merged []*yaml.Node) {
 	seen := map[string]*yaml.Node{}
 	for both := range slices.Chunk(n.Content, 2) {
@@ -141,7 +151,7 @@ func (r *reader) ownPairs(n *yaml.Node) (own []pair, merged []*yaml.Node) {
 	return own, merged
 }
 
-// parsed is a type that reads itself from a single value.
+// parsed is implemented by the types that parse themselves from a scalar.
 type parsed interface {
 	parse(text string) (problem string)
 }
@@ -172,6 +182,9 @@ func scalar(n *yaml.Node, v reflect.Value, tag reflect.StructTag) (problem strin
 		if *target, err = strconv.Atoi(n.Value); err != nil || *target < 0 {
 			return "expected a whole number, but found " + describe(n)
 		}
+	case **int:
+		*target = new(int)
+		return scalar(n, v.Elem(), tag)
 	case *bool:
 		switch strings.ToLower(n.Value) {
 		case "true", "yes", "on":

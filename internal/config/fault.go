@@ -62,8 +62,8 @@ func (f Faults) sorted() Faults {
 	return slices.Compact(f)
 }
 
-// maxEffort bounds the pairs of characters that are compared for suggestions, as
-// each unknown name is held against every known one.
+// maxEffort limits how many pairs of characters are compared for suggestions, since each unknown name is
+// compared with every known one.
 const maxEffort = 50_000_000
 
 // suggest ends a message about an unknown name with what was probably meant.

@@ -29,7 +29,7 @@ func Parse(files ...File) ([]*Project, error) {
 	for _, file := range files {
 		projects = append(projects, r.file(file)...)
 	}
-	r.distinct(projects)
+	r.checkDistinct(projects)
 	if len(r.faults) > 0 {
 		return nil, r.faults.sorted()
 	}
@@ -43,12 +43,12 @@ type reader struct {
 	broken map[any]bool  // values that could not be decoded, and so get no second fault
 	faults Faults
 
-	axesIn map[*string][]string // the axes among the placeholders of each text that has been checked
-	effort int                  // what has gone into suggestions
+	templates map[*string]template // the placeholders of each text that has been checked
+	effort    int                  // the work spent on suggestions so far: see maxEffort
 }
 
 func newReader() *reader {
-	return &reader{places: map[any]Place{}, broken: map[any]bool{}, axesIn: map[*string][]string{}}
+	return &reader{places: map[any]Place{}, broken: map[any]bool{}, templates: map[*string]template{}}
 }
 
 func (r *reader) file(file File) []*Project {
@@ -67,7 +67,7 @@ func (r *reader) file(file File) []*Project {
 		project := &Project{}
 		r.decode(root, reflect.ValueOf(project).Elem(), "")
 		if !r.broken[project] {
-			// A config with faults is never shown, so its refusal does not wait for it to be written out.
+			// Only a config with no faults is shown on the dashboard, so a faulty one is not dumped.
 			if r.check(project); len(r.faults) == 0 {
 				text, _ := yaml.Dump(root) // what was just read can be written
 				project.source = Source{file.Name, string(text)}
@@ -81,8 +81,8 @@ func (r *reader) file(file File) []*Project {
 // allowance is what a file may still hold, with its aliases written out.
 type allowance struct{ nodes, bytes int }
 
-// spend takes what is under n, and names the limit that this goes over, if any.
-// The limit also ends an alias that refers to itself.
+// spend subtracts n and its descendants from the allowance, and names the limit that this exceeds, if any. The
+// limit also stops an alias that refers to itself.
 func (a *allowance) spend(n *yaml.Node, depth int) (limit string) {
 	a.nodes, a.bytes = a.nodes-1, a.bytes-len(n.Value)
 	switch {
@@ -107,8 +107,8 @@ func (r *reader) faultAt(line, column int, format string, args ...any) {
 	r.faults = append(r.faults, newFault(Place{r.source, line, column}, format, args...))
 }
 
-// fault reports at the first of the values that the file spells out, so that a
-// missing key is blamed on its parent.
+// fault reports a fault at the first of the values that is written in the file, so that a missing key is
+// blamed on its parent. The values are pointers into the decoded project.
 func (r *reader) fault(values []any, format string, args ...any) {
 	for _, value := range values {
 		if r.broken[value] {
@@ -124,6 +124,7 @@ func (r *reader) fault(values []any, format string, args ...any) {
 
 func at(values ...any) []any { return values }
 
+// written reports whether the file sets the value that this pointer leads to.
 func (r *reader) written(value any) bool {
 	_, ok := r.places[value]
 	return ok

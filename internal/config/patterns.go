@@ -27,14 +27,20 @@ func (s *Spec) Builds(branch string) bool { return matches(s.Branches, branch) }
 // IsFor reports whether the job is for pull requests into, and pushes to, a branch.
 func (j *Job) IsFor(branch string) bool { return len(j.Branches) == 0 || matches(j.Branches, branch) }
 
-// Gates reports whether the gate waits for the job.
-func (j *Job) Gates() bool { return !j.Optional && j.Trigger != TriggerManual }
+// MayBuildOnBranch reports whether a push to one of the project's branches, or a group in the merge queue, may
+// build the job. Two patterns are taken to overlap if either matches the other's text.
+func (s *Spec) MayBuildOnBranch(job *Job) bool {
+	return slices.ContainsFunc(s.Branches, job.IsFor) || slices.ContainsFunc(s.Branches, IsQueueBranch) || slices.ContainsFunc(job.Branches, s.Builds)
+}
+
+// IsQueueBranch reports whether a branch, or a pattern of branches, belongs to GitHub's merge queue.
+func IsQueueBranch(name string) bool { return strings.HasPrefix(name, "gh-readonly-queue/") }
 
 func matches(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) })
 }
 
-// patterns checks them, and takes off a prefix that people add. "docs/" means all that is in it.
+// patterns checks glob patterns, and removes a prefix that people tend to add. "docs/" becomes "docs/**".
 func (r *reader) patterns(patterns []string, prefix string) {
 	for i, pattern := range patterns {
 		if pattern == "" || strings.HasPrefix(pattern, "!") || !doublestar.ValidatePattern(pattern) {

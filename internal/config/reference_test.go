@@ -15,6 +15,7 @@ var referenceTables = map[reflect.Type]string{
 	reflect.TypeFor[Group]():     "Group",
 	reflect.TypeFor[AxisValue](): "Axis value",
 	reflect.TypeFor[Job]():       "Job",
+	reflect.TypeFor[Options]():   "Options",
 	reflect.TypeFor[Artifact]():  "Artifacts",
 }
 

@@ -65,10 +65,12 @@ func schemaOf(t reflect.Type, tag reflect.StructTag, inMap bool) *schema {
 		return measures[t]
 	case isParsed(t):
 		return &schema{Type: types{"string", "number"}}
+	case t == reflect.TypeFor[Meanings]():
+		return &schema{Type: types{"string", "array"}, Items: &schema{Type: types{"string"}}}
 	case isMap(t):
 		return &schema{Type: types{"object", "null"}, Additional: schemaOf(mapValue(t), "", true)}
 	case t.Kind() == reflect.Slice:
-		return &schema{Type: types{"array", "null"}, Items: schemaOf(t.Elem(), "", inMap)}
+		return &schema{Type: types{"array", "null"}, Items: schemaOf(t.Elem(), itemTag(tag), inMap)}
 	case t.Kind() == reflect.Struct:
 		s := &schema{Type: types{"object"}, Required: requiredKeys[t], Properties: map[string]*schema{}, Additional: false}
 		if s.Required == nil {

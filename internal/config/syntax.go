@@ -58,7 +58,7 @@ func (r *reader) syntax(err error, text []byte) {
 			message = "the file is not in UTF-8; save it so"
 		}
 	case line <= len(lines):
-		message = cmp.Or(slip(lines[:line], message), message)
+		message = cmp.Or(commonMistake(lines[:line], message), message)
 	}
 	r.faultAt(max(line, 1), max(column, 1), "not valid YAML: %s", message)
 }
@@ -77,8 +77,8 @@ func unreadable(lines []string) (line, column int, character rune) {
 
 var barePlaceholder = regexp.MustCompile(`[:-] +\{\w+\}[^\s,\]}]`)
 
-// slip names a common cause of an error in the last of the lines, if it sees one.
-func slip(lines []string, message string) string {
+// commonMistake names the likely cause of a syntax error in the last of the lines, or returns "".
+func commonMistake(lines []string, message string) string {
 	last := lines[len(lines)-1]
 	if strings.HasPrefix(strings.TrimLeft(last, " "), "\t") {
 		return "the line is indented with a tab; use spaces"
@@ -91,6 +91,8 @@ func slip(lines []string, message string) string {
 	switch {
 	case strings.HasPrefix(message, "unknown anchor"):
 		return "put quotes round a value that starts with *, unless it is an alias: " + message
+	case strings.Contains(message, "cannot start any token") && strings.Contains(last, "@"):
+		return "put quotes round text that starts with @"
 	case barePlaceholder.MatchString(last):
 		return "put quotes round a value that starts with {, if it is text: " + message
 	}

@@ -7,20 +7,20 @@ import (
 	"sync"
 	"time"
 
-	"ci-bot/internal/ci"
+	"ci-bot/internal/call"
 )
 
-// Calls runs a turn's calls.
+// Calls runs the calls to GitHub, Jenkins and the store that the rules request during a turn.
 type Calls interface {
-	Go(call func() ci.Result)
+	Go(perform func() call.Completed)
 	// Wait returns the results that have come, waiting at most this long for the first.
-	// A call's panic comes out here, where the worker catches it.
-	Wait(ctx context.Context, patience time.Duration) []ci.Result
+	// If a call has panicked, Wait panics, so that the worker can recover.
+	Wait(ctx context.Context, timeout time.Duration) []call.Completed
 }
 
-// linger is how long a result waits for those that are still to come. Calls made
-// together mostly end together, and one decision on all of them saves once.
-const linger = 5 * time.Millisecond
+// batchDelay is how long a result waits for the calls that are still running. Calls that start together mostly end
+// together, and deciding on all their results at once needs only one save.
+const batchDelay = 5 * time.Millisecond
 
 // Concurrent runs each call in a goroutine of its own.
 func Concurrent() Calls { return &concurrent{arrived: make(chan struct{}, 1)} }
@@ -28,27 +28,27 @@ func Concurrent() Calls { return &concurrent{arrived: make(chan struct{}, 1)} }
 type concurrent struct {
 	mu       sync.Mutex
 	underWay int
-	results  []ci.Result
-	fault    string
+	results  []call.Completed
+	panicked string
 	arrived  chan struct{}
 }
 
-func (c *concurrent) Go(call func() ci.Result) {
+func (c *concurrent) Go(perform func() call.Completed) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.underWay++
 	go func() {
-		var result ci.Result
-		defer func() { c.arrive(result, recover()) }()
-		result = call()
+		var result call.Completed
+		defer func() { c.finish(result, recover()) }()
+		result = perform()
 	}()
 }
 
-func (c *concurrent) arrive(result ci.Result, fault any) {
+func (c *concurrent) finish(result call.Completed, panicked any) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if fault != nil {
-		c.fault = fmt.Sprintf("%v\n%s", fault, debug.Stack())
+	if panicked != nil {
+		c.panicked = fmt.Sprintf("%v\n%s", panicked, debug.Stack())
 	}
 	c.underWay, c.results = c.underWay-1, append(c.results, result)
 	select {
@@ -57,34 +57,34 @@ func (c *concurrent) arrive(result ci.Result, fault any) {
 	}
 }
 
-func (c *concurrent) Wait(ctx context.Context, patience time.Duration) []ci.Result {
-	enough := time.NewTimer(patience)
-	defer enough.Stop()
-	for lingering := false; ; {
+func (c *concurrent) Wait(ctx context.Context, timeout time.Duration) []call.Completed {
+	deadline := time.NewTimer(timeout)
+	defer deadline.Stop()
+	for batching := false; ; {
 		select {
 		case <-c.arrived:
-		case <-enough.C:
+		case <-deadline.C:
 			return c.take()
 		case <-ctx.Done():
 			return nil
 		}
 		c.mu.Lock()
-		come, awaited := len(c.results), c.underWay
+		finished, running := len(c.results), c.underWay
 		c.mu.Unlock()
-		if awaited == 0 {
+		if running == 0 {
 			return c.take()
-		} else if come > 0 && !lingering {
-			lingering = true
-			enough.Reset(linger)
+		} else if finished > 0 && !batching {
+			batching = true
+			deadline.Reset(batchDelay)
 		}
 	}
 }
 
-func (c *concurrent) take() (results []ci.Result) {
+func (c *concurrent) take() (results []call.Completed) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.fault != "" {
-		panic(c.fault)
+	if c.panicked != "" {
+		panic(c.panicked)
 	}
 	results, c.results = c.results, nil
 	return results

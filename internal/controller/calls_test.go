@@ -7,14 +7,14 @@ import (
 	"testing/synctest"
 	"time"
 
-	"ci-bot/internal/ci"
+	"ci-bot/internal/call"
 )
 
 func TestResultsThatComeTogetherAreTakenTogetherAndWaitForNoSlowOne(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		calls, began := Concurrent(), time.Now()
 		for _, takes := range []time.Duration{50, 51, 54, 200} {
-			calls.Go(func() ci.Result { <-time.After(takes * time.Millisecond); return ci.Result{} })
+			calls.Go(func() call.Completed { <-time.After(takes * time.Millisecond); return call.Completed{} })
 		}
 		for _, want := range []string{"3 55ms", "1 200ms"} {
 			if got := fmt.Sprint(len(calls.Wait(t.Context(), time.Second)), " ", time.Since(began)); got != want {
@@ -26,10 +26,10 @@ func TestResultsThatComeTogetherAreTakenTogetherAndWaitForNoSlowOne(t *testing.T
 
 func TestACallsPanicReachesItsWorker(t *testing.T) {
 	calls := Concurrent()
-	calls.Go(func() ci.Result { panic("a fault") })
+	calls.Go(func() call.Completed { panic("a fault") })
 	defer func() {
-		if fault := fmt.Sprint(recover()); !strings.Contains(fault, "a fault") {
-			t.Error(fault)
+		if panicked := fmt.Sprint(recover()); !strings.Contains(panicked, "a fault") {
+			t.Error(panicked)
 		}
 	}()
 	calls.Wait(t.Context(), time.Minute)

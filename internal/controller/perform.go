@@ -2,14 +2,19 @@ package controller
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
 	"ci-bot/internal/authz"
+	"ci-bot/internal/build"
+	"ci-bot/internal/call"
 	"ci-bot/internal/ci"
+	"ci-bot/internal/commands"
 	"ci-bot/internal/matrix"
 	"ci-bot/internal/report"
 	"ci-bot/internal/store"
+	"ci-bot/internal/throttle"
 )
 
 // GitHub is what the controller asks of GitHub.
@@ -17,120 +22,210 @@ type GitHub interface {
 	KnownLogin() string
 	Login(ctx context.Context) (string, error)
 	Facts(ctx context.Context, subject ci.Subject) (ci.Facts, error)
+	Tip(ctx context.Context, repository, branch string) (string, error)
+	Commands(ctx context.Context, subject ci.Subject, vocabulary commands.Vocabulary, since time.Time) ([]*ci.Comment, error)
 	Ask(ctx context.Context, repository string, q authz.Question) (authz.Answer, error)
 	Checks(ctx context.Context, repository, sha string, last ci.Checks, names []string) (ci.Checks, error)
 	Files(ctx context.Context, subject ci.Subject, sha, base string) (files []string, cutShort bool, err error)
+	Compare(ctx context.Context, repository, base, head string) (ci.Comparison, error)
+	Commits(ctx context.Context, repository, base, head string) (ci.Commits, error)
+	MergedPR(ctx context.Context, repository, branch, sha string) (ci.MergedPR, error)
+	Companion(ctx context.Context, project, repository string, number int, last ci.CompanionFacts) (ci.CompanionFacts, error)
+	MayRead(ctx context.Context, repository, login string) (bool, error)
 	Merge(ctx context.Context, subject ci.Subject, sha, method string) error
+	Enqueue(ctx context.Context, subject ci.Subject, sha string) error
+	Dequeue(ctx context.Context, subject ci.Subject) error
+	Queue(ctx context.Context, subject ci.Subject) (ci.QueuePlace, error)
 }
 
 // Jenkins is what the controller asks of Jenkins.
 type Jenkins interface {
-	Job(ctx context.Context, path string) (ci.Job, error)
-	Survey(ctx context.Context, path string) (ci.Job, []ci.Build, error)
+	Job(ctx context.Context, path string) (build.Job, error)
+	Defaults(ctx context.Context, path string) (map[string]string, error)
+	Survey(ctx context.Context, path string) (build.Job, []build.Snapshot, error)
 	Start(ctx context.Context, path string, parameterised bool, parameters map[string]string) (id int64, joined bool, err error)
-	Item(ctx context.Context, path string, id int64) (ci.Build, error)
-	Build(ctx context.Context, path string, number int) (ci.Build, error)
-	Search(ctx context.Context, path string, from int) ([]ci.Build, error)
-	Stop(ctx context.Context, b ci.Build, signal ci.Signal) error
+	Item(ctx context.Context, path string, id int64) (build.Snapshot, error)
+	Build(ctx context.Context, path string, number int) (build.Snapshot, error)
+	Search(ctx context.Context, path string, from int) ([]build.Snapshot, error)
+	Stop(ctx context.Context, b build.Snapshot, signal build.Signal) error
 	Scan(ctx context.Context, project string) error
 	Scanning(ctx context.Context, project string) (bool, error)
 }
 
-func (c *Controller) perform(ctx context.Context, project *matrix.Project, subject ci.Subject, a ci.Action, decided time.Time) (r ci.Result) {
-	switch a.Kind {
+// perform carries out one request. The value has the type that the request declares.
+func (c *Controller) perform(ctx context.Context, project *matrix.Project, subject ci.Subject, request call.Request, decided time.Time) (value any, err error) {
+	ctx = throttle.For(ctx, subject.String())
+	switch r := request.(type) {
 	case ci.ReadLogin:
-		r.Login, r.Err = c.GitHub.Login(ctx)
+		return c.GitHub.Login(ctx)
 	case ci.ReadFacts:
-		r.Facts, r.Err = c.GitHub.Facts(ctx, subject)
+		return c.GitHub.Facts(ctx, subject)
+	case ci.ReadTip:
+		return c.GitHub.Tip(ctx, subject.Repository, r.Branch)
+	case ci.FetchComments:
+		return nil, c.fetchComments(ctx, project, subject)
 	case ci.ReadRole:
-		r.Answer, r.Err = c.GitHub.Ask(ctx, subject.Repository, a.Question)
+		return c.GitHub.Ask(ctx, subject.Repository, r.Question)
 	case ci.ReadChecks:
-		r.Checks, r.Err = c.GitHub.Checks(ctx, subject.Repository, a.SHA, a.Checks, project.Gate.Require)
+		return c.GitHub.Checks(ctx, subject.Repository, r.SHA, r.Last, project.Gate.Require)
 	case ci.ReadFiles:
-		r.Files, r.CutShort, r.Err = c.GitHub.Files(ctx, subject, a.SHA, a.Base)
+		names, cutShort, err := c.GitHub.Files(ctx, subject, r.SHA, r.Base)
+		return ci.Files{Names: names, CutShort: cutShort}, err
+	case ci.CompareCommits:
+		return c.GitHub.Compare(ctx, subject.Repository, r.Base, r.Head)
+	case ci.ListCommits:
+		return c.GitHub.Commits(ctx, subject.Repository, r.Base, r.Head)
+	case ci.FindMergedPR:
+		return c.GitHub.MergedPR(ctx, subject.Repository, r.Branch, r.SHA)
+	case ci.ReadCompanion:
+		return c.GitHub.Companion(ctx, subject.Repository, r.Repository, r.Number, r.Last)
+	case ci.ReadAccess:
+		return c.GitHub.MayRead(ctx, r.Repository, r.Login)
 	case ci.TakeSlot:
-		has, err := c.Store.TakeSlot(ctx, subject, a.Run)
-		r.Busy, r.Err = !has, err
+		return c.Store.TakeSlot(ctx, subject, r.Run)
+	case ci.ReadFailedPulls:
+		return c.Store.FailedPulls(ctx, subject.Repository, r.Since)
+	case ci.TakeTicket:
+		return c.Store.TakeTicket(ctx, subject.Repository, r, c.Now())
+	case ci.ReadPasses:
+		return c.Store.Passes(ctx, subject, r.Variant, r.Around)
+	case ci.ReadFailureHistory:
+		return c.Store.Evidence(ctx, subject, r.Run)
+	case ci.ReadBreakages:
+		return c.Store.Breakages(ctx, subject.Repository, r.Branch)
+	case ci.ClaimBreakage:
+		return c.Store.ClaimBreakage(ctx, subject, r.Breakage)
+	case ci.RecordBreakage:
+		return nil, c.Store.RecordBreakage(ctx, subject, r.Breakage)
 	case ci.ReadPeers:
-		r.Peers, r.Green, r.Err = c.peers(ctx, subject, a.SHA)
+		return c.peers(ctx, subject, r.SHA)
 	case ci.MergePR:
-		r.Err = c.inTime(ctx, decided, func(ctx context.Context) error { return c.merge(ctx, subject, a.SHA, project.Merge.Method) })
-	case ci.ReadJob:
-		r.Job, r.Err = c.Jenkins.Job(ctx, a.Job)
-	case ci.SurveyJob:
-		r.Job, r.Builds, r.Err = c.Jenkins.Survey(ctx, a.Job)
-	case ci.Scan:
-		r.Busy, r.Err = c.scan(ctx, a.Run)
-	case ci.CheckScan:
-		r.Busy, r.Err = c.scanning(ctx, a.Run)
-	case ci.Start:
-		r.Err = c.inTime(ctx, decided, func(ctx context.Context) (err error) {
-			r.QueueID, r.Joined, err = c.Jenkins.Start(ctx, a.Run.Job, a.Parameterised, a.Run.Parameters)
-			return err
-		})
-	case ci.Look:
-		r.Builds, r.Err = c.look(ctx, a.Run)
-	case ci.Search:
-		r.Builds, r.Err = c.Jenkins.Search(ctx, a.Run.Job, a.Run.FromBuild)
-	case ci.Stop:
-		r.Err = c.stop(ctx, a)
+		return nil, c.merge(ctx, project, subject, decided, func(ctx context.Context) error { return c.GitHub.Merge(ctx, subject, r.SHA, project.Merge.Method) })
+	case ci.Enqueue:
+		return nil, c.merge(ctx, project, subject, decided, func(ctx context.Context) error { return c.GitHub.Enqueue(ctx, subject, r.SHA) })
+	case ci.Dequeue:
+		return nil, c.withDeadline(ctx, decided, func(ctx context.Context) error { return c.GitHub.Dequeue(ctx, subject) })
+	case ci.ReadQueue:
+		return c.GitHub.Queue(ctx, subject)
+
+	case build.ReadJob:
+		return c.Jenkins.Job(ctx, r.Job)
+	case build.ReadDefaults:
+		return c.Jenkins.Defaults(ctx, r.Job)
+	case build.SurveyJob:
+		job, builds, err := c.Jenkins.Survey(ctx, r.Job)
+		return build.Survey{Job: job, Builds: builds}, err
+	case build.ScanProject:
+		return c.scan(ctx, r.Build)
+	case build.CheckScan:
+		return c.scanning(throttle.Urgently(ctx), r.Build)
+	case build.Start:
+		return c.start(ctx, r, decided)
+	case build.Look:
+		return c.look(ctx, r)
+	case build.Stop:
+		return nil, c.stop(ctx, r)
 	}
-	return r
+	panic(fmt.Sprintf("the controller cannot carry out a %T", request))
 }
 
-// inTime counts a write's timeout from when it was decided on, as the rules do
-// when they give a request up for lost. A stalled worker then sends nothing.
-func (c *Controller) inTime(ctx context.Context, decided time.Time, write func(context.Context) error) error {
-	left := decided.Add(ci.CallTimeout).Sub(c.Now())
+// errStalled keeps a worker that has stalled from sending what it decided on long
+// ago. Another replica may have taken the subject over meanwhile.
+var errStalled = &call.Failure{Cause: call.NotDone, Reason: "ci-bot was held up"}
+
+// withDeadline runs a write to GitHub with a timeout that counts from when the write was decided on.
+func (c *Controller) withDeadline(ctx context.Context, decided time.Time, write func(context.Context) error) error {
+	left := decided.Add(call.Timeout).Sub(c.Now())
 	if left <= 0 {
-		return &ci.Failure{Cause: ci.NotDone, Reason: "ci-bot was held up"}
+		return errStalled
 	}
 	ctx, cancel := context.WithTimeout(ctx, left)
 	defer cancel()
 	return write(ctx)
 }
 
-func (c *Controller) peers(ctx context.Context, subject ci.Subject, sha string) (peers []ci.State, green bool, err error) {
-	board, err := c.Store.Board(ctx, store.Commit{Repository: subject.Repository, SHA: sha})
-	green = slices.ContainsFunc(board.Written, func(w *store.Written) bool { return w.IsGate() && w.State == report.Success && !w.Unsure })
-	return slices.DeleteFunc(board.States, func(s ci.State) bool { return s.Subject == subject }), green, err
+func (c *Controller) peers(ctx context.Context, subject ci.Subject, sha string) (ci.Peers, error) {
+	board, err := c.Store.CommitStatuses(ctx, store.Commit{Repository: subject.Repository, SHA: sha})
+	green := slices.ContainsFunc(board.Records, func(w *store.StatusRecord) bool { return w.IsGate() && w.State == report.Success && !w.Unconfirmed })
+	return ci.Peers{States: slices.DeleteFunc(board.States, func(s ci.State) bool { return s.Subject == subject }), Green: green}, err
 }
 
-// merge gives way to anything that has arrived since the decision: it may be a hold.
-func (c *Controller) merge(ctx context.Context, subject ci.Subject, sha, method string) error {
+// fetchComments stores the commands on a pull request that no delivery has brought.
+func (c *Controller) fetchComments(ctx context.Context, project *matrix.Project, subject ci.Subject) error {
+	vocabulary := project.Vocabulary
+	if len(vocabulary.Phrases) > 0 {
+		cursor, err := c.Store.Cursor(ctx, subject.Repository)
+		if err != nil {
+			return err
+		}
+		vocabulary.PhrasesSince = cursor.PhrasesSince
+	}
+	comments, err := c.GitHub.Commands(ctx, subject, vocabulary, c.Since[subject.Repository])
+	for i := 0; err == nil && i < len(comments); i++ {
+		_, err = c.Store.AddComment(ctx, subject, comments[i])
+	}
+	return err
+}
+
+// merge merges or enqueues a pull request, unless a comment or a hint has arrived since the decision. That could be a hold or a
+// push, so the rules must see it first.
+func (c *Controller) merge(ctx context.Context, project *matrix.Project, subject ci.Subject, decided time.Time, write func(context.Context) error) error {
 	inbox, err := c.Store.Inbox(ctx, subject)
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(inbox.Comments, func(c *ci.Comment) bool { return c.Stage == ci.Received }) ||
-		slices.ContainsFunc(inbox.Hints, func(h *store.Hint) bool { return h.Hint.AboutGitHub() }) {
-		return &ci.Failure{Cause: ci.NotDone, Reason: "There is news to read before merging"}
-	}
-	return c.GitHub.Merge(ctx, subject, sha, method)
-}
-
-func (c *Controller) look(ctx context.Context, r *ci.Run) ([]ci.Build, error) {
-	var b ci.Build
-	var err error
-	if r.Number != 0 {
-		b, err = c.Jenkins.Build(ctx, r.Job, r.Number)
-	} else {
-		b, err = c.Jenkins.Item(ctx, r.Job, r.QueueID)
-	}
+	// The state is read second, since a comment that has been obeyed meanwhile shows only there.
+	state, err := c.Store.State(ctx, subject)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return []ci.Build{b}, nil
+	if !state.Merge.Wanted() || !state.Gate(project, c.Now()).Open() || slices.ContainsFunc(inbox.Comments, (*ci.Comment).MayStopMerge) ||
+		slices.ContainsFunc(inbox.Hints, func(h *store.Hint) bool { return h.Hint.AboutGitHub() }) {
+		return &call.Failure{Cause: call.NotDone, Reason: "There is news to read before merging"}
+	}
+	return c.withDeadline(ctx, decided, write)
 }
 
-func (c *Controller) stop(ctx context.Context, a ci.Action) error {
-	r := a.Run
-	if !r.Unique() {
-		if wanted, err := c.Store.Wanted(ctx, r); err != nil {
-			return err
-		} else if wanted {
-			return &ci.Failure{Cause: ci.Refused, Reason: "another run counts on it"}
+func (c *Controller) start(ctx context.Context, r build.Start, decided time.Time) (item build.QueueItem, err error) {
+	if c.Now().Sub(decided) >= call.Timeout {
+		return item, errStalled
+	}
+	item.ID, item.Joined, err = c.Jenkins.Start(ctx, r.Build.Job, r.Parameterised, r.Build.Parameters)
+	return item, err
+}
+
+func (c *Controller) look(ctx context.Context, r build.Look) (build.Found, error) {
+	b := r.Build
+	if !b.Wanted() { // The build is to be stopped, which should not wait behind other requests.
+		ctx = throttle.Urgently(ctx)
+	}
+	if r.Search {
+		builds, err := c.Jenkins.Search(ctx, b.Job, b.FromBuild)
+		return build.Found{Builds: builds, JobMissing: call.Is(err, call.Missing)}, err
+	}
+	var found build.Snapshot
+	var err error
+	if b.Number == 0 {
+		found, err = c.Jenkins.Item(ctx, b.Job, b.QueueID)
+	} else if found, err = c.Jenkins.Build(ctx, b.Job, b.Number); call.Is(err, call.Missing) {
+		if _, err := c.Jenkins.Job(ctx, b.Job); err != nil {
+			return build.Found{JobMissing: call.Is(err, call.Missing)}, err
 		}
 	}
-	return c.Jenkins.Stop(ctx, ci.Build{Job: r.Job, QueueID: r.QueueID, Number: r.Number}, a.Signal)
+	if err != nil {
+		return build.Found{}, err
+	}
+	return build.Found{Builds: []build.Snapshot{found}}, nil
+}
+
+func (c *Controller) stop(ctx context.Context, r build.Stop) error {
+	b := r.Build
+	if !b.HasOwnID() {
+		if wanted, err := c.Store.Wanted(ctx, b); err != nil {
+			return err
+		} else if wanted {
+			return &call.Failure{Cause: call.Refused, Reason: "another run counts on it"}
+		}
+	}
+	return c.Jenkins.Stop(ctx, build.Snapshot{Job: b.Job, QueueID: b.QueueID, Number: b.Number}, r.Signal)
 }

@@ -4,43 +4,41 @@ import (
 	"context"
 	"time"
 
-	"ci-bot/internal/ci"
+	"ci-bot/internal/build"
 )
 
 const (
-	// scanGap lets a scan that was asked for show up in Jenkins before anyone asks again.
-	scanGap = 3 * time.Second
-	// scanPatience bounds the wait for a scan: after a crash, Jenkins can show
-	// one as under way for ever.
-	scanPatience = 15 * time.Minute
+	// minScanInterval gives a requested scan time to show up in Jenkins before anyone requests another.
+	minScanInterval = 3 * time.Second
+	// maxScanWait limits the wait for a scan. After a crash, Jenkins can show one as running for ever.
+	maxScanWait = 15 * time.Minute
 )
 
-func (c *Controller) scanning(ctx context.Context, r *ci.Run) (bool, error) {
-	if c.Now().Sub(r.Scan.Since) > scanPatience {
+func (c *Controller) scanning(ctx context.Context, b *build.Build) (bool, error) {
+	if c.Now().Sub(b.Scan.Since) > maxScanWait {
 		return false, nil
 	}
-	return c.Jenkins.Scanning(ctx, r.Project())
+	return c.Jenkins.Scanning(ctx, b.Project())
 }
 
-// scan sees to it that a scan begins after the run came to want one, and
-// reports false once that is over. A project has one scan at a time, whichever
-// subjects and replicas want it.
-func (c *Controller) scan(ctx context.Context, r *ci.Run) (busy bool, err error) {
-	project := r.Project()
+// scan makes sure that a scan of the multibranch project starts after the build began to need one. It reports busy
+// until that scan has ended. A project has one scan at a time, however many subjects and replicas need it.
+func (c *Controller) scan(ctx context.Context, b *build.Build) (busy bool, err error) {
+	project := b.Project()
 	last, err := c.Store.LastScan(ctx, project)
 	if err != nil {
 		return false, err
 	}
-	if busy, err := c.scanning(ctx, r); busy || err != nil || last.After(r.Scan.Since) {
+	if busy, err := c.scanning(ctx, b); busy || err != nil || last.After(b.Scan.Since) {
 		return busy, err
 	}
 	now := c.Now()
-	if ours, err := c.Store.ClaimScan(ctx, project, now, scanGap); !ours {
+	if ours, err := c.Store.ClaimScan(ctx, project, now, minScanInterval); !ours {
 		return true, err
 	}
 	if err := c.Jenkins.Scan(ctx, project); err != nil {
 		return false, err
 	}
-	// The store keeps milliseconds, and the mark must come after what it answers.
+	// The store truncates to milliseconds, and the recorded time must be after b.Scan.Since.
 	return true, c.Store.Scanned(ctx, project, now.Add(time.Millisecond))
 }

@@ -3,6 +3,8 @@ package demo
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"ci-bot/internal/config"
@@ -16,7 +18,8 @@ const (
 	admin     = "ci-admin"
 	stranger  = "stranger"
 	outsider  = "outsider"
-	bot       = "ci-bot"
+	appSlug   = "ci-bot"
+	bot       = appSlug + "[bot]"
 )
 
 // The pull requests of the demo, by number.
@@ -24,6 +27,7 @@ const (
 	ownNumber = iota + 1
 	forkNumber
 	troubledNumber
+	bystanderNumber
 )
 
 var (
@@ -34,7 +38,7 @@ var (
 	bystanderPR = github.NewPR{Author: committer, Title: "Fix a typo", Draft: true}
 )
 
-const troubles = "@bot run ci [centos-gpu, unix-cpu, miscellaneous/shared, edge]"
+const troubles = "@bot run ci [centos-gpu, unix-cpu, miscellaneous/shared, edge, " + withFlakyTest + ", " + withChild + "]"
 
 // buildMaster gives pull requests a base to be compared with.
 func (p *playground) buildMaster(ctx context.Context) error {
@@ -42,10 +46,19 @@ func (p *playground) buildMaster(ctx context.Context) error {
 	return await(ctx, "master to be built", func() bool { return p.github.Statuses(sha)[config.GateStatus].State == "success" })
 }
 
-// openTroubled opens the third pull request, and a fourth that shares one of its failures.
-func (p *playground) openTroubled() {
+// openTroubled opens the third pull request, and a fourth that shares two of its failures. The fourth's author
+// reruns one of them, and so shows that it is a flake.
+func (p *playground) openTroubled(ctx context.Context) {
 	p.github.Comment(p.github.OpenPR(troubledPR), author, troubles)
-	p.github.Comment(p.github.OpenPR(bystanderPR), committer, "@bot run ci [centos-gpu]")
+	p.github.Comment(p.github.OpenPR(bystanderPR), committer, "@bot run ci [centos-gpu, "+withFlakyTest+"]")
+	p.group.Go(func() error {
+		explained := func(c github.Comment) bool { return strings.Contains(c.Body, flakyTest.Name) }
+		// The wait fails only if the demo is stopped.
+		if await(ctx, "the flake", func() bool { return slices.ContainsFunc(p.github.Comments(bystanderNumber), explained) }) == nil {
+			p.github.Comment(bystanderNumber, committer, "@bot run ci ["+withFlakyTest+"]")
+		}
+		return nil
+	})
 }
 
 func await(ctx context.Context, what string, happened func() bool) error {

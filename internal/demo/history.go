@@ -3,11 +3,11 @@ package demo
 import (
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"time"
 
 	"ci-bot/internal/authz"
+	"ci-bot/internal/build"
 	"ci-bot/internal/ci"
 	"ci-bot/internal/commands"
 	"ci-bot/internal/matrix"
@@ -24,8 +24,8 @@ var (
 	parts   = []string{"the softmax kernel", "batch normalisation", "the ONNX exporter", "sparse dot", "the engine's scheduler", "the image iterator", "pooling"}
 )
 
-// past invents what happened before the demo began. Nothing in it is under way,
-// so neither stand-in is ever asked about it.
+// past generates the history that the dashboard shows. None of its runs is under way, so neither stand-in is
+// ever asked about it.
 type past struct {
 	project *matrix.Project
 	rng     *rand.Rand
@@ -71,6 +71,7 @@ func (p *past) master(at time.Time) {
 func (p *past) pull(number int, at time.Time, open bool) {
 	s := ci.State{Subject: ci.PR(p.project.Repository, number), Active: true,
 		Facts: ci.Facts{Base: "master", Author: pick(p, logins), Title: pick(p, changes) + " " + pick(p, parts), CreatedAt: at}}
+	s.ConflictCheck.At = p.now.AddDate(1, 0, 0) // so that a push to master does not have GitHub asked about it
 	for range p.rng.IntN(3) / 2 {
 		s.Facts.SHA = p.sha()
 		p.push(&s, at, pick(p, p.project.Jobs).Name)
@@ -101,14 +102,16 @@ func (p *past) pull(number int, at time.Time, open bool) {
 		s.Audit = append(s.Audit, ci.Entry{At: at, Kind: string(ci.MergedAround), Who: admin, Commit: s.Facts.SHA, Rule: "the gate was closed", About: failed})
 	}
 	s.Facts.Closed, s.Facts.Merged = !open, !open
+	// It exists only on the dashboard, so a push to its base must not have GitHub asked about it.
+	s.ConflictCheck.At = at.AddDate(1, 0, 0)
 	p.states = append(p.states, s)
 }
 
-// supersede is a push at that time, which cuts short what has not ended.
+// supersede simulates a push at the given time, which drops the runs that have not ended by then.
 func supersede(s *ci.State, at time.Time) {
 	for _, r := range s.Runs {
 		if r.Superseded, r.Archived = true, true; r.EndedAt.After(at) {
-			r.Outcome, r.Reason, r.Report, r.EndedAt = ci.Dropped, "A newer commit replaced this one", nil, at
+			r.Outcome, r.Reason, r.Report, r.EndedAt = build.Dropped, "A newer commit replaced this one", nil, at
 			if r.Duration = at.Sub(r.StartedAt); r.Duration < 0 {
 				r.Number, r.Duration, r.StartedAt = 0, 0, time.Time{}
 			}
@@ -138,7 +141,7 @@ func (p *past) rerun(s *ci.State, at time.Time, broken string) (ended time.Time)
 			if r.By = s.Facts.Author; r.EndedAt.After(ended) {
 				ended = r.EndedAt
 			}
-			answer.Items, names = append(answer.Items, ci.Item{Variant: name, Run: r.ID, Fate: ci.Triggered}), append(names, name)
+			answer.Items, names = append(answer.Items, ci.Item{Variant: name, Run: r.ID, Effect: ci.Triggered}), append(names, name)
 		}
 	}
 	if names != nil {
@@ -152,7 +155,7 @@ func (p *past) override(s *ci.State, at time.Time, failed []string) {
 	answer := ci.Answer{Verb: commands.Override, Detail: act.Reason}
 	s.Overrides = map[string]ci.Act{}
 	for _, name := range failed {
-		s.Overrides[name], answer.Items = act, append(answer.Items, ci.Item{Variant: name, Fate: ci.Overridden})
+		s.Overrides[name], answer.Items = act, append(answer.Items, ci.Item{Variant: name, Effect: ci.Overridden})
 	}
 	p.comment(s, admin, at, "override [failed] "+act.Reason, answer)
 	s.Audit = append(s.Audit, ci.Entry{At: at, Kind: string(commands.Override), Who: admin, Commit: act.Commit, About: failed, Reason: act.Reason})
@@ -169,11 +172,15 @@ var flakes = []struct {
 	in     string
 	chance float64
 	cause  string
+	test   string // empty for an error that is no test's
+	// badAgent is the one machine on which it happens, if that is to blame.
+	badAgent string
 }{
-	{"unix-gpu", 0.10, "FAILED tests/python/gpu/test_operator_gpu.py::test_lstm_dropout - AssertionError"},
-	{"-gpu", 0.03, "CUDA: Check failed: e == cudaSuccess (2 vs. 0) : out of memory"},
-	{"windows", 0.04, "LINK : fatal error LNK1104: cannot open file 'mxnet.lib'"},
-	{"website", 0.02, "Warning, treated as error: the link check timed out"},
+	{"unix-gpu", 0.10, "AssertionError: Items are not equal", "tests/python/gpu/test_operator_gpu.py::test_lstm_dropout", ""},
+	{"-cpu", 0.02, "TimeoutError: the server did not answer", "tests/python/unittest/test_kvstore.py::test_sync_push", ""},
+	{"-gpu", 0.03, "CUDA: Check failed: e == cudaSuccess (2 vs. 0) : out of memory", "", "agent-3"},
+	{"windows", 0.04, "LINK : fatal error LNK1104: cannot open file 'mxnet.lib'", "", ""},
+	{"website", 0.02, "Warning, treated as error: the link check timed out", "", ""},
 }
 
 func (p *past) run(s *ci.State, v *matrix.Variant, at time.Time, broken bool) *ci.Run {
@@ -184,23 +191,35 @@ func (p *past) run(s *ci.State, v *matrix.Variant, at time.Time, broken bool) *c
 	if strings.Contains(v.Name, "gpu") { // those machines get scarcer
 		wait = p.about(time.Duration(float64(time.Hour) * (1.3 - age)))
 	}
-	r := &ci.Run{ID: p.sha()[:20], Serial: s.Serial, Variant: v.Name, Definition: v.Definition, SHA: s.Facts.SHA, Base: s.Facts.Base,
-		AskedAt: at, SentAt: at, StartedAt: at.Add(wait), Phase: ci.Ended, Outcome: ci.Passed, Job: v.Path(matrix.Unfilled), Number: 1000 + p.builds[v.Job.Name]}
+	r := &ci.Run{Build: build.Build{ID: p.sha()[:20], SHA: s.Facts.SHA, AskedAt: at, Submission: build.Submission{SentAt: at},
+		Progress: build.Progress{StartedAt: at.Add(wait), Number: 1000 + p.builds[v.Job.Name]}, Phase: build.Ended,
+		Outcome: build.Passed, Job: v.Path(matrix.Unfilled)},
+		Serial: s.Serial, Variant: v.Name, Definition: v.Definition, Base: s.Facts.Base}
 	fail := func(share float64, lines ...string) {
-		r.Outcome, length = ci.Failed, time.Duration(float64(length)*share).Round(time.Second)
-		r.Report = &ci.Report{Run: r.ID, Cause: lines[0], Signature: lines[0], Excerpt: append(lines, "ERROR: script returned exit code 1")}
+		r.Outcome, length = build.Failed, time.Duration(float64(length)*share).Round(time.Second)
+		r.Report = &ci.Report{Run: r.ID, Cause: lines[0], Signature: lines[0], Excerpt: append(lines, "ERROR: script returned exit code 1"),
+			Agent: fmt.Sprint("agent-", r.Number%6)}
 	}
 	for _, flake := range flakes {
 		if r.Report == nil && strings.Contains(v.Name, flake.in) && p.rng.Float64() < flake.chance {
 			fail(0.8, flake.cause)
+			if flake.badAgent != "" {
+				r.Report.Agent, r.Report.Infrastructure = flake.badAgent, flake.cause
+			} else if flake.test != "" {
+				r.Report.Tests, r.Report.FailedTests = []string{flake.test}, 1
+				r.Report.TestFailures = []ci.TestFailure{{Name: flake.test, Cause: flake.cause, Signature: flake.test}}
+			}
 		}
 	}
 	if broken {
 		fail(0.2, fmt.Sprintf("src/operator/nn/kernels.cc:212:9: error: 'stride%d' was not declared in this scope", s.Subject.Number), "ninja: build stopped: subcommand failed.")
 	}
-	if size := int64(18e6 - 3e6*age); r.Outcome == ci.Passed && v.Artifacts != nil {
-		if slices.Contains([]string{"edge/shared", "miscellaneous/shared"}, v.Name) {
+	if size := int64(18e6 - 3e6*age); r.Outcome == build.Passed && v.Artifacts != nil {
+		switch v.Name {
+		case "edge/shared":
 			size = size * 2 / 3
+		case "miscellaneous/shared": // this one shrinks
+			size = int64(50e3 + 12e3*age)
 		}
 		r.Report = &ci.Report{Run: r.ID, Sizes: []ci.Size{{Path: v.Artifacts[0].Path, Bytes: size}}}
 	}

@@ -31,12 +31,14 @@ var files embed.FS
 var (
 	templates = template.Must(template.ParseFS(files, "page/*.html"))
 	others    = []string{committer, admin, stranger}
+	// A column is aligned by an attribute, since the page's policy forbids inline styles.
+	tables = extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))
 	// ci-bot's own comments fold their parts with HTML; nobody else's may hold any.
-	trusted   = goldmark.New(goldmark.WithExtensions(extension.Table), goldmark.WithRendererOptions(html.WithUnsafe()))
-	untrusted = goldmark.New(goldmark.WithExtensions(extension.Table), goldmark.WithRendererOptions(html.WithHardWraps()))
+	trusted   = goldmark.New(goldmark.WithExtensions(tables), goldmark.WithRendererOptions(html.WithUnsafe()))
+	untrusted = goldmark.New(goldmark.WithExtensions(tables), goldmark.WithRendererOptions(html.WithHardWraps()))
 )
 
-// Serve shows three pull requests to play with at one address, and the dashboard at another, until ctx is done.
+// Serve shows four pull requests to play with at one address, and the dashboard at another, until ctx is done.
 func Serve(ctx context.Context, address, dashboardAddress string, out io.Writer, log *slog.Logger) error {
 	own, err := net.Listen("tcp", address)
 	if err != nil {
@@ -52,11 +54,12 @@ func Serve(ctx context.Context, address, dashboardAddress string, out io.Writer,
 	return play(ctx, settings, 3*time.Second, func(ctx context.Context, p *playground) error {
 		pages := http.NewServeMux()
 		pages.Handle("GET /page/", http.FileServerFS(files))
-		p.github.OpenPR(ownPR)
+		pages.HandleFunc("GET /favicon.ico", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) })
+		p.github.SetFiles(p.github.OpenPR(ownPR), github.File{Name: annotatedFile})
 		p.github.OpenPR(forkPR)
-		p.openTroubled()
-		for number, path := range map[int]string{ownNumber: "/", forkNumber: "/fork/", troubledNumber: "/failures/"} {
-			page := &page{playground: p, pr: number, people: append([]string{p.github.PR(number).Author}, others...), path: path, dashboard: settings.PublicURL}
+		p.openTroubled(ctx)
+		for number, path := range map[int]string{ownNumber: "/", forkNumber: "/fork/", troubledNumber: "/failures/", bystanderNumber: "/flake/"} {
+			page := &page{playground: p, pr: number, people: slices.Compact(append([]string{p.github.PR(number).Author}, others...)), path: path, dashboard: settings.PublicURL}
 			page.register(pages)
 		}
 		p.serve(ctx, own, http.NewCrossOriginProtection().Handler(http.MaxBytesHandler(pages, 1<<20)))
@@ -75,16 +78,25 @@ type page struct {
 	pr              int
 	path, dashboard string
 	people          []string
+	timeline        timeline
 }
 
 func (p *page) register(mux *http.ServeMux) {
 	mux.HandleFunc("GET "+p.path+"{$}", p.show("page.html"))
 	mux.HandleFunc("GET "+p.path+"live", p.show("live"))
 	mux.HandleFunc("POST "+p.path+"comment", p.comment)
-	mux.HandleFunc("POST "+p.path+"push", func(w http.ResponseWriter, r *http.Request) {
-		p.github.Push(p.pr)
-		http.Redirect(w, r, p.path, http.StatusSeeOther)
-	})
+	mux.HandleFunc("POST "+p.path+"push", p.push)
+}
+
+func (p *page) push(w http.ResponseWriter, r *http.Request) {
+	// Reading before and after the push gives it its place among the comments.
+	if pr, _ := p.timeline.read(p.github, p.pr); pr.Closed {
+		http.Error(w, "The pull request is merged, so it takes no more commits.", http.StatusConflict)
+		return
+	}
+	p.github.Push(p.pr)
+	p.timeline.read(p.github, p.pr)
+	http.Redirect(w, r, p.path, http.StatusSeeOther)
 }
 
 func (p *page) comment(w http.ResponseWriter, r *http.Request) {
@@ -101,14 +113,15 @@ type view struct {
 	Repository, Note, Flaky, Dashboard string
 	People                             []string
 	PR                                 github.PR
-	Comments                           []commentView
-	Statuses                           []github.Status
+	Timeline                           []entryView
+	Gate                               github.Status
+	CheckRuns                          []github.CheckRun
 }
 
-type commentView struct {
-	github.Comment
+type entryView struct {
+	entry
 	Bot  bool
-	HTML template.HTML
+	HTML template.HTML // of a comment
 }
 
 func (p *page) show(name string) http.HandlerFunc {
@@ -126,19 +139,22 @@ func (p *page) show(name string) http.HandlerFunc {
 }
 
 func (p *page) view() (view, error) {
-	v := view{Repository: p.project.Repository, Note: simulated, Flaky: flaky, Dashboard: p.dashboard, People: p.people, PR: p.github.PR(p.pr)}
-	for _, c := range p.github.Comments(p.pr) {
+	pr, entries := p.timeline.read(p.github, p.pr)
+	v := view{Repository: p.project.Repository, Note: simulated, Flaky: flaky, Dashboard: p.dashboard, People: p.people, PR: pr}
+	for _, e := range entries {
 		markdown := untrusted
-		if c.Author == bot {
+		if e.Author == bot {
 			markdown = trusted
 		}
 		var rendered bytes.Buffer
-		if err := markdown.Convert([]byte(c.Body), &rendered); err != nil {
+		if err := markdown.Convert([]byte(e.Body), &rendered); err != nil {
 			return v, err
 		}
-		v.Comments = append(v.Comments, commentView{c, c.Author == bot, template.HTML(rendered.String())})
+		v.Timeline = append(v.Timeline, entryView{e, e.Author == bot, template.HTML(rendered.String())})
 	}
-	key := func(s github.Status) string { return strings.TrimPrefix(s.Context, config.GateStatus) } // the gate first
-	v.Statuses = slices.SortedFunc(maps.Values(p.github.Statuses(v.PR.SHA)), func(a, b github.Status) int { return cmp.Compare(key(a), key(b)) })
+	v.Gate = p.github.Statuses(pr.SHA)[config.GateStatus]
+	v.CheckRuns = slices.SortedFunc(maps.Values(p.github.CheckRuns(pr.SHA)), func(a, b github.CheckRun) int {
+		return cmp.Or(cmp.Compare(len(b.Annotations), len(a.Annotations)), cmp.Compare(a.Name, b.Name))
+	})
 	return v, nil
 }

@@ -20,6 +20,7 @@ import (
 	"ci-bot/internal/app"
 	"ci-bot/internal/config"
 	"ci-bot/internal/matrix"
+	"ci-bot/internal/signin"
 	"ci-bot/internal/standin/github"
 	"ci-bot/internal/standin/jenkins"
 )
@@ -31,6 +32,8 @@ type playground struct {
 	jenkins *jenkins.Server
 	log     *slog.Logger
 	group   *errgroup.Group
+
+	breakage breakage
 }
 
 // play sets a playground up, runs scene in it, and takes it down. It fills in the
@@ -47,15 +50,20 @@ func play(ctx context.Context, settings app.Settings, buildTime time.Duration, s
 	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
 
 	settings.Projects, settings.Database = matrix.ExpandAll(projects), filepath.Join(folder, "ci-bot.db")
-	settings.GitHubToken, settings.WebhookSecret, settings.JenkinsUser, settings.JenkinsToken = rand.Text(), rand.Text(), bot, rand.Text()
+	settings.WebhookSecret, settings.JenkinsUser, settings.JenkinsToken = rand.Text(), appSlug, rand.Text()
 	settings.Resync, settings.Retention = app.DefaultResync, app.DefaultRetention
 	p := &playground{project: matrix.Expand(projects[0]), log: settings.Log}
 	if settings.Web != nil {
+		settings.GitHubClientID, settings.GitHubClientSecret = "demo", rand.Text()
 		if err := record(ctx, settings.Database, invent(p.project, time.Now())); err != nil {
 			return err
 		}
 	}
-	p.populate(settings)
+	var installed github.App
+	if settings.GitHubApp, installed, err = newApp(); err != nil {
+		return err
+	}
+	p.populate(settings, installed)
 
 	ctx, stop := context.WithCancel(ctx)
 	p.group, ctx = errgroup.WithContext(ctx)
@@ -73,16 +81,20 @@ func play(ctx context.Context, settings app.Settings, buildTime time.Duration, s
 	return errors.Join(err, p.group.Wait())
 }
 
-func (p *playground) populate(s app.Settings) {
-	p.github = github.New(github.Options{Repository: p.project.Repository, Token: s.GitHubToken, Login: bot, Secret: s.WebhookSecret})
+func (p *playground) populate(s app.Settings, installed github.App) {
+	p.github = github.New(github.Options{Repository: p.project.Repository, App: installed, Secret: s.WebhookSecret})
+	p.github.LiftStatusLimit()
 	p.github.SetPermission(committer, "write")
+	p.github.SetOAuthClient(github.OAuthClient{ID: s.GitHubClientID, Secret: s.GitHubClientSecret, Callback: s.PublicURL + signin.CallbackPath,
+		People: []string{author, outsider, committer, admin, stranger}})
 	for _, team := range p.project.Access.Teams() {
 		p.github.SetMembership(team, admin, "active")
 	}
 	p.jenkins = jenkins.New(jenkins.Options{User: s.JenkinsUser, Token: s.JenkinsToken})
+	p.jenkins.SetJob(childJob, jenkins.Job{})
 	for _, v := range p.project.Variants {
 		p.jenkins.SetJob(v.Path(matrix.Unfilled), jenkins.Job{
-			Parameters: jenkins.Strings(config.ParamRun, config.ParamVariant, config.ParamPR, config.ParamHeadSHA, config.ParamCMakeArgs),
+			Parameters: jenkins.Strings(config.ParamRun, config.ParamVariant, config.ParamPR, config.ParamHeadSHA, config.ParamBaseSHA, config.ParamCMakeArgs),
 		})
 	}
 }

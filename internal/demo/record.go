@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"ci-bot/internal/ci"
+	"ci-bot/internal/report"
 	"ci-bot/internal/store"
 )
 
@@ -26,10 +27,13 @@ func record(ctx context.Context, database string, states []ci.State) (err error)
 			err = db.Save(ctx, lease, ci.State{}, s, nil)
 		}
 		for _, r := range s.Runs {
-			if err == nil && r.Report != nil && r.Outcome == ci.Failed {
+			if err == nil && r.Report != nil {
 				err = db.SaveReport(ctx, s.Subject, *r.Report)
 			}
 		}
+	}
+	for more := true; more && err == nil; { // now, since the flakes that this finds call for work too
+		more, err = db.TallyRuns(ctx, lease)
 	}
 	if err == nil {
 		err = db.Finish(ctx, lease, time.Time{}, 0)
@@ -37,9 +41,20 @@ func record(ctx context.Context, database string, states []ci.State) (err error)
 	for _, kind := range store.Kinds {
 		for more := true; more && err == nil; {
 			if lease, more, err = db.Claim(ctx, kind); more {
-				err = db.Finish(ctx, lease, time.Time{}, 0)
+				err = dropWork(ctx, db, lease)
 			}
 		}
 	}
 	return err
+}
+
+// dropWork ends a piece of work undone. A summary is also put off for a year, since each later result that bears on its
+// verdicts asks for it again.
+func dropWork(ctx context.Context, db *store.Store, lease store.Lease) error {
+	if lease.Kind == store.Posts {
+		if err := db.SavePost(ctx, lease, store.Post{Name: report.SummaryName, Backoff: store.Backoff{Next: time.Now().AddDate(1, 0, 0)}}); err != nil {
+			return err
+		}
+	}
+	return db.Finish(ctx, lease, time.Time{}, 0)
 }

@@ -21,7 +21,7 @@ const simulated = "GitHub and Jenkins are stand-ins, and the builds are simulate
 // Once plays a short story on out, and fails unless it ends as it should.
 func Once(ctx context.Context, out io.Writer, log *slog.Logger) error {
 	return play(ctx, app.Settings{Log: log}, 200*time.Millisecond, func(ctx context.Context, p *playground) error {
-		ctx, cancel := context.WithTimeout(ctx, time.Minute)
+		ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
 		defer cancel()
 		s := &story{playground: p, out: out}
 		s.tell(ctx)
@@ -29,7 +29,7 @@ func Once(ctx context.Context, out io.Writer, log *slog.Logger) error {
 	})
 }
 
-// story stops at its first error.
+// story plays the scripted demo. After its first error, its methods do nothing.
 type story struct {
 	*playground
 	out  io.Writer
@@ -43,35 +43,42 @@ func (s *story) tell(ctx context.Context) {
 	draft := ownPR
 	draft.Draft = true
 	s.open(draft, "a draft")
-	s.hear(ctx, "To start CI")
+	s.github.SetFiles(s.pr, github.File{Name: annotatedFile})
+	s.expectComment(ctx, "To start CI")
 
 	s.comment(ctx, stranger, "@bot run ci", "may not")
 	s.comment(ctx, author, "@bot run ci [all]", "successfully triggered")
-	s.status(ctx, s.project.Variant(flaky).Status, report.Failure, "")
-	s.status(ctx, config.GateStatus, report.Failure, "")
+	s.checkRun(ctx, flaky, report.CheckFailure, 1)
+	s.gate(ctx, report.Failure, "")
 	s.await(ctx, "the other builds", func() bool { return strings.Count(s.summary(), "✅") == len(s.project.Variants)-1 })
 	s.say("\n== The greeting has become the summary")
-	s.show(ctx, "Only in this variant")
+	s.show(ctx, "only with `linkage=static`")
 
 	s.comment(ctx, author, "@bot run ci [failed]", "successfully triggered : ["+flaky+"]")
-	s.status(ctx, s.project.Variant(flaky).Status, report.Success, "")
-	s.status(ctx, config.GateStatus, report.Success, "")
+	s.checkRun(ctx, flaky, report.CheckSuccess, 0)
+	s.gate(ctx, report.Success, "")
+
+	s.comment(ctx, committer, "@bot try [edge/static] with "+trialFlag, "Started as a trial")
+	s.showTrials(ctx, "12 MB | 18 MB")
 
 	s.open(forkPR, "from a fork, which this demo builds only on a committer's word")
 	sha := s.github.PR(s.pr).SHA
 	s.await(ctx, "the summary", func() bool { return s.summary() != "" })
 	s.read++
-	s.status(ctx, config.GateStatus, report.Pending, sha)
+	s.gate(ctx, report.Pending, sha)
 	s.comment(ctx, committer, "@bot ok "+sha, "may build")
 	s.comment(ctx, committer, "@bot merge "+sha, "will be merged")
-	s.status(ctx, config.GateStatus, report.Success, "")
+	s.gate(ctx, report.Success, "")
 	s.await(ctx, "the merge", func() bool { return s.github.PR(s.pr).Merged })
 	s.say("\n== ci-bot merges #%d", s.pr)
 
-	s.openTroubled()
+	s.openTroubled(ctx)
 	s.pr = troubledNumber
 	s.say("\n== On #%d, %s comments: %s", s.pr, author, troubles)
-	s.show(ctx, "**Also fails on other PRs**: #4", "ElemwiseBinaryOp::DnsCsrCsrOp", "`linkage=shared`", entryPoint, "18 MB to 31 MB", "`linkage=static`")
+	s.show(ctx, "**Also fails on other PRs**: #4", "ElemwiseBinaryOp::DnsCsrCsrOp", "`linkage=shared`", entryPoint, "18 MB to 31 MB", "`linkage=static`",
+		childJob, "error LNK2019", "**Flaky**", flakyTest.Name, brokenTest.Name)
+
+	s.tellBreakage(ctx)
 
 	builds := 0
 	for _, b := range s.jenkins.Builds() {
@@ -79,7 +86,7 @@ func (s *story) tell(ctx context.Context) {
 			builds++
 		}
 	}
-	if want := 2*len(s.project.Variants) + 1; s.err == nil && builds != want {
+	if want := 2*len(s.project.Variants) + 2; s.err == nil && builds != want {
 		s.err = fmt.Errorf("there were %d builds, not %d", builds, want)
 	}
 	s.say("\nThe gates of #%d and #%d are green, after %d simulated builds.", ownNumber, forkNumber, builds)
@@ -118,11 +125,11 @@ func (s *story) comment(ctx context.Context, login, body, answer string) {
 		s.github.Comment(s.pr, login, body)
 		s.read++
 	}
-	s.hear(ctx, answer)
+	s.expectComment(ctx, answer)
 }
 
-// hear shows ci-bot's next comment, which must hold these words.
-func (s *story) hear(ctx context.Context, words string) {
+// expectComment waits for ci-bot's next comment and prints it. The comment must hold these words.
+func (s *story) expectComment(ctx context.Context, words string) {
 	if s.await(ctx, "a comment from ci-bot", func() bool { return len(s.github.Comments(s.pr)) > s.read }); s.err != nil {
 		return
 	}
@@ -133,13 +140,26 @@ func (s *story) hear(ctx context.Context, words string) {
 	}
 }
 
-func (s *story) status(ctx context.Context, name string, state report.State, words string) {
+func (s *story) gate(ctx context.Context, state report.State, words string) {
+	const name = config.GateStatus
 	var status github.Status
 	s.await(ctx, name+" to show "+string(state), func() bool {
 		status = s.github.Statuses(s.github.PR(s.pr).SHA)[name]
 		return status.State == string(state) && strings.Contains(status.Description, words)
 	})
 	s.say("   [%s] %s: %s", status.State, name, status.Description)
+}
+
+func (s *story) checkRun(ctx context.Context, variant string, state report.CheckState, annotations int) {
+	var run github.CheckRun
+	s.await(ctx, variant+" to show "+string(state), func() bool {
+		run = s.github.CheckRuns(s.github.PR(s.pr).SHA)[s.project.Variant(variant).Status]
+		return run.State == string(state) && len(run.Annotations) == annotations
+	})
+	s.say("   [%s] %s: %s", run.State, run.Name, run.Title)
+	for _, a := range run.Annotations {
+		s.say("      On the diff, at %s:%d: %s", a.Path, a.StartLine, a.Message)
+	}
 }
 
 func (s *story) await(ctx context.Context, what string, happened func() bool) {
@@ -156,6 +176,15 @@ func (s *story) show(ctx context.Context, words ...string) {
 	})
 	explanation, _, _ := strings.Cut(s.summary(), "| Variant | State")
 	s.quote(folds.ReplaceAllString(explanation, ""))
+}
+
+// showTrials waits for the summary to hold these words, and shows its part on trials.
+func (s *story) showTrials(ctx context.Context, words string) {
+	s.await(ctx, "the summary to say "+words, func() bool { return strings.Contains(s.summary(), words) })
+	_, trials, _ := strings.Cut(s.summary(), "#### Trials")
+	trials, _, _ = strings.Cut(trials, "<details>")
+	s.say("\n== The summary sets the trial beside the real run")
+	s.quote(trials)
 }
 
 var folds = regexp.MustCompile("(?m)^(<details.*|</details>|````.*)\n+")

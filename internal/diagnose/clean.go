@@ -39,8 +39,8 @@ func eachLine(r io.Reader, visit func([]byte)) error {
 			raw = plain
 		}
 		text := bytes.TrimRight(withoutTime(overwritten(raw)), " \t")
-		if len(text) > 0 && !bytes.HasPrefix(text, []byte("[Pipeline]")) {
-			visit(text[:min(len(text), lineBytes)])
+		if len(text) > 0 {
+			visit(cutLine(text, lineBytes))
 		}
 		if errors.Is(err, io.EOF) {
 			return nil
@@ -115,20 +115,64 @@ func hasShape(b []byte, shape string) bool {
 	return true
 }
 
-// levels are what loggers put in brackets, where a parallel stage puts its name.
+// levels are what loggers put in brackets, where a parallel branch puts its name.
 var levels = map[string]bool{
 	"debug": true, "info": true, "warn": true, "warning": true, "error": true, "fatal": true, "fail": true, "success": true,
 	"DEBUG": true, "INFO": true, "WARN": true, "WARNING": true, "ERROR": true, "FATAL": true, "FAIL": true, "FAILED": true,
+	"WARNINGS": true,
 }
 
-// stageLength is the length of a "[stage name] " prefix, or 0.
-func stageLength(b []byte) int {
+// branchLength is the length of a "[branch name] " prefix, or 0.
+func branchLength(b []byte) int {
 	if len(b) < 3 || b[0] != '[' || (b[1]|0x20)-'a' >= 26 {
 		return 0
 	}
 	end := bytes.IndexByte(b[:min(len(b), 100)], ']')
-	if end < 0 || end+1 < len(b) && b[end+1] != ' ' || levels[string(b[1:end])] {
+	if end < 0 || end+1 < len(b) && b[end+1] != ' ' || levels[string(b[1:end])] || hasShape(b, "[gw0") {
 		return 0
 	}
 	return min(end+2, len(b))
+}
+
+// withoutToolPrefix removes what a tool puts before each line of the programs that it runs: a time, the "#7 1.250 "
+// of docker build, the "db-1 | " of docker compose, the "7: " of ctest --verbose and the "7>" of MSBuild.
+func withoutToolPrefix(b []byte) []byte {
+	for _, shape := range [...]string{"[00:00:00] ", "[0000-00-00 00:00:00] ", "0000-00-00T00:00:00.000Z ", "0000-00-00 00:00:00 "} {
+		if hasShape(b, shape) {
+			return b[len(shape):]
+		}
+	}
+	if bar := bytes.IndexByte(b[:min(len(b), 40)], '|'); bar > 0 && bytes.HasPrefix(b[bar-1:], []byte(" | ")) {
+		name := bytes.TrimRight(b[:bar], " ")
+		if (bytes.HasSuffix(name, []byte("-1")) || bytes.HasSuffix(name, []byte("_1"))) && bytes.IndexByte(name, ' ') < 0 {
+			return b[bar+2:]
+		}
+	}
+	rest := bytes.TrimLeft(b, " ")
+	if step, ok := bytes.CutPrefix(rest, []byte("#")); ok {
+		rest = step
+		for _, separator := range []byte(" . ") {
+			after := withoutDigits(rest)
+			if len(after) == len(rest) || len(after) == 0 || after[0] != separator {
+				return b
+			}
+			rest = after[1:]
+		}
+		return rest
+	}
+	switch after := withoutDigits(rest); {
+	case len(after) == len(rest):
+	case bytes.HasPrefix(after, []byte(">")):
+		return after[1:]
+	case bytes.HasPrefix(after, []byte(": ")) && len(b)-len(rest) <= 1:
+		return after[2:]
+	}
+	return b
+}
+
+func withoutDigits(b []byte) []byte {
+	for len(b) > 0 && b[0]-'0' <= 9 {
+		b = b[1:]
+	}
+	return b
 }

@@ -99,6 +99,20 @@ var toolLogs = map[string]string{
  [==========] 2 tests ran.
  [  FAILED  ] 1 test, listed below:
  [  FAILED  ] Shape.Rank`,
+	"plain programs under ctest": `
+ [100%] Built target stats_test
+     Start 1: mean
+!1/3 Test #1: mean .....***Failed    0.00 sec
+*got 4, want 3
+     Start 2: mode
+ 2/3 Test #2: mode .....   Passed    0.00 sec
+     Start 3: median
+*3/3 Test #3: median ...***Exception: SegFault  0.01 sec
+ 33% tests passed, 2 tests failed out of 3
+ The following tests FAILED:
+   1 - mean (Failed)
+   3 - median (SEGFAULT)
+ Errors while running CTest`,
 	"pytest": `
  ====== FAILURES ======
 !______ test_rank ______
@@ -113,6 +127,15 @@ var toolLogs = map[string]string{
 *[gpu build]     4 | int a
  [cpu build] Terminated
  [gpu build] make: *** [a.o] Error 1`,
+}
+
+// joinedCauses are the causes that their tools spread over several lines.
+var joinedCauses = map[string]string{
+	"Apple's ld":                 `Undefined symbols for architecture arm64: "_net_open", referenced from: _main in main.o`,
+	"cmake":                      "CMake Error at cmake/Blas.cmake:12 (message): No BLAS library was found.",
+	"gtest under ctest":          "Shape.Rank: Expected equality of these values: rank",
+	"plain programs under ctest": "mean: got 4, want 3",
+	"pytest":                     "test_rank: assert 3 == 2",
 }
 
 func TestKnownToolsGetAShortExcerpt(t *testing.T) {
@@ -138,6 +161,9 @@ func TestKnownToolsGetAShortExcerpt(t *testing.T) {
 			if diff := cmp.Diff(want, got.Excerpt); diff != "" {
 				t.Error(diff)
 			}
+			if joined, ok := joinedCauses[name]; ok {
+				cause = joined
+			}
 			if got.Cause != cause || got.Signature == "" || got.Infrastructure != "" {
 				t.Errorf("got %#v, want the cause %q, with a signature", got, cause)
 			}
@@ -146,10 +172,27 @@ func TestKnownToolsGetAShortExcerpt(t *testing.T) {
 }
 
 func TestOtherErrorsAreFoundFarFromTheEnd(t *testing.T) {
-	for _, cause := range []string{"ValueError: no such layout", "--- FAIL: TestRank (0.00s)", "2/9 Test #2: pool ...***Timeout 60.01 sec"} {
-		got := read(t, strings.Repeat("copying\n", 500)+cause+strings.Repeat("\nremoving", 500), Options{})
-		if got.Cause != cause || !strings.Contains(strings.Join(got.Excerpt, "\n"), cause) {
+	for line, cause := range map[string]string{
+		"ValueError: no such layout":                "ValueError: no such layout",
+		"--- FAIL: TestRank (0.00s)":                "--- FAIL: TestRank (0.00s)",
+		"2/9 Test #2: pool ...***Timeout 60.01 sec": "pool: Timeout",
+	} {
+		got := read(t, strings.Repeat("copying\n", 500)+line+strings.Repeat("\nremoving", 500), Options{})
+		if got.Cause != cause || !strings.Contains(strings.Join(got.Excerpt, "\n"), line) {
 			t.Errorf("got %#v, want %q", got, cause)
+		}
+	}
+}
+
+func TestCtestOutputThatIsLongOrComesFirstIsStillShown(t *testing.T) {
+	const reason, failed, end = "got 4, want 3\n", "1/2 Test #1: mean ...***Failed 0.00 sec\n", "50% tests passed, 1 tests failed out of 2"
+	for name, log := range map[string]string{
+		"long":    failed + strings.Repeat("checking\n", 60) + reason + end,
+		"verbose": "1: " + reason + failed + "test 2\nStart 2: mode\n2/2 Test #2: mode ... Passed 0.00 sec\n" + end,
+		"hidden":  failed + end + "\n+ cat Testing/Temporary/LastTest.log\n" + reason,
+	} {
+		if got := strings.Join(read(t, log, Options{}).Excerpt, "\n"); !strings.Contains(got, reason) {
+			t.Errorf("%s: got\n%s", name, got)
 		}
 	}
 }
@@ -174,5 +217,25 @@ func TestLinesAreCleaned(t *testing.T) {
 	}
 	if got := strings.Join(read(t, "odd", Options{}).Excerpt, "\n"); strings.Contains(got, "[Pipeline]") || !strings.Contains(got, "odd") {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAPythonWrappersTracebackIsNotTheCause(t *testing.T) {
+	const (
+		raised    = "subprocess.CalledProcessError: Command '['./setup.sh']' returned non-zero exit status 100."
+		traceback = "Traceback (most recent call last):\n  File \"ci.py\", line 3, in <module>\n    main()\n" + raised
+		apt       = "E: Broken packages were held"
+	)
+	for text, want := range map[string]string{traceback: raised, apt + "\n" + traceback: apt} {
+		if got := read(t, text, Options{}).Cause; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestATAPTestsCauseIsItsMessage(t *testing.T) {
+	got := read(t, "not ok 7 pool/drain\n  ---\n  severity: fail\n  stack: |-\n    Expected 3 calls, and saw 1.", Options{}).Cause
+	if want := "pool/drain: Expected 3 calls, and saw 1."; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -20,11 +20,20 @@ var mangled = regexp.MustCompile(`\b__?Z[A-Za-z0-9_]+`)
 
 // display makes a line fit to show.
 func display(text string) string {
-	runes := []rune(demangled(printable(text)))
-	if len(runes) > shownRunes {
+	return shorten(demangled(Mask(printable(text))), shownRunes)
+}
+
+// displayName makes the name of a stage, an agent or a job fit to show.
+func displayName(name string) string {
+	return shorten(Mask(printable(name)), nameRunes)
+}
+
+func shorten(text string, most int) string {
+	runes := []rune(text)
+	if len(runes) > most {
 		// The end often has the point: the symbol, or the warning's option.
-		const end = 100
-		return string(runes[:shownRunes-end-1]) + "…" + string(runes[len(runes)-end:])
+		end := most / 4
+		return string(runes[:most-end-1]) + "…" + string(runes[len(runes)-end:])
 	}
 	return string(runes)
 }

@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math/rand/v2"
 	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -68,9 +70,33 @@ func TestHostileLogsStayWithinBounds(t *testing.T) {
 	}
 }
 
+// Logs are cut, and branches print at once, so any line can follow any other.
+func TestLinesInAnyOrder(t *testing.T) {
+	text := pipelineLog(exited, stage("A", branches(sh("a", flakyCase), failedIn("cpu")), "Post stage\nRetrying\nTimeout has been exceeded\n"), skipped("B"), sh("rm a", "[Pipeline] junit\n"+noReports))
+	lines := slices.Repeat(strings.Split(text, "\n"), 5)
+	for _, logs := range []map[string]string{toolLogs, machineFaults, codeFaults} {
+		for _, name := range slices.Sorted(maps.Keys(logs)) {
+			for line := range strings.SplitSeq(strings.ReplaceAll(logs[name], progress, ""), "\n") {
+				lines = append(lines, strings.TrimLeft(line, "!*"))
+			}
+		}
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 2000 {
+		var log strings.Builder
+		for range 1 + random.IntN(12) {
+			log.WriteString(lines[random.IntN(len(lines))] + "\n")
+		}
+		got := readAll(t, log.String())
+		if (got.Cause == "") != (len(got.Excerpt) == 0) || got.Infrastructure != "" && !got.OtherError || got.FailedTests != len(got.Tests) {
+			t.Fatalf("got %#v for\n%s", got, log.String())
+		}
+	}
+}
+
 func TestLinesLimitsTheExcerpt(t *testing.T) {
 	for lines, want := range map[int]int{0: 30, 1: 1, 7: 7, 60: 60} {
-		got := read(t, strings.Repeat("copying\n", 99)+"fatal: no layout", Options{Lines: lines})
+		got := read(t, "fatal: no layout\n"+numbered("fatal: cannot place box%d", 99), Options{Lines: lines})
 		text := strings.Join(got.Excerpt, "\n")
 		if len(got.Excerpt)-strings.Count(text, Gap) != want || !strings.Contains(text, "no layout") {
 			t.Errorf("Lines = %d: got %q", lines, got.Excerpt)
@@ -88,8 +114,9 @@ func TestEmptyAndBrokenLogs(t *testing.T) {
 }
 
 func TestEveryRuleHasKeywords(t *testing.T) {
-	for _, i := range newCollector(nil).filter.always {
-		t.Errorf("%s would run on every line", builtIn[i].pattern)
+	rules, filter := builtInRules()
+	for _, i := range filter.always {
+		t.Errorf("%s would run on every line", rules[i].pattern)
 	}
 }
 

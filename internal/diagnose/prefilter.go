@@ -81,11 +81,12 @@ func (p *prefilter) candidates(found []int, text []byte) []int {
 
 func appendEnding(found []int, keywords []keyword, text []byte) []int {
 	for _, k := range keywords {
-		i, offset := len(k.text)-1, len(text)-len(k.text)
-		for offset >= 0 && i >= 0 && text[offset+i]|0x20 == k.text[i]|0x20 {
-			i--
+		// Keywords in one bucket end alike, so they differ soonest at their start.
+		i, offset := 0, len(text)-len(k.text)
+		for offset >= 0 && i < len(k.text) && text[offset+i]|0x20 == k.text[i]|0x20 {
+			i++
 		}
-		if i >= 0 || k.startsWord && offset > 0 && syntax.IsWordChar(rune(text[offset-1])) {
+		if i < len(k.text) || k.startsWord && offset > 0 && syntax.IsWordChar(rune(text[offset-1])) {
 			continue
 		}
 		if !slices.Contains(found, k.pattern) {

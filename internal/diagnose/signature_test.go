@@ -1,6 +1,9 @@
 package diagnose
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestSignatures(t *testing.T) {
 	for _, c := range []struct {
@@ -17,6 +20,7 @@ func TestSignatures(t *testing.T) {
 		{"a.cc:1:2: fatal error: cuda.h: No such file", "a.cc:1:2: fatal error: cudnn.h: No such file", false},
 		{"a.cc:1:2: fatal error: mkl/version.h: No such file", "a.cc:1:2: fatal error: cuda/version.h: No such file", false},
 		{"a.so: undefined symbol: _ZN3net4OpenEv", "a.so: undefined symbol: _ZN3net4ShutEv", false},
+		{"==1==ERROR: AddressSanitizer: SEGV\nSUMMARY: AddressSanitizer: SEGV in f", "==1==ERROR: AddressSanitizer: SEGV\nSUMMARY: AddressSanitizer: SEGV in g", false},
 		{"____ test_conv2d ____", "____ test_conv3d ____", false},
 		{"[  FAILED  ] Gpu/Shape.Rank/0 (3 ms)", "[  FAILED  ] Gpu/Shape.Size/0 (3 ms)", false},
 		{"CMake Error at a.cmake:1 (message):\n  No BLAS", "CMake Error at a.cmake:1 (message):\n  No CUDA", false},
@@ -39,5 +43,12 @@ func TestGenericLinesHaveNoSignature(t *testing.T) {
 		if got := read(t, text, Options{}); got.Signature != "" {
 			t.Errorf("%q: got %#v", text, got)
 		}
+	}
+}
+
+func TestWhoAbortedABuildIsNoSignature(t *testing.T) {
+	found, err := Read(strings.NewReader("+ make\nAborted by Jo Doe\nFinished: ABORTED\n"), Options{})
+	if err != nil || found.Cause != "Aborted by Jo Doe" || found.Signature != "" {
+		t.Errorf("got the cause %q, the signature %q and %v", found.Cause, found.Signature, err)
 	}
 }

@@ -6,11 +6,12 @@ import (
 	"strings"
 
 	"ci-bot/internal/authz"
+	"ci-bot/internal/config"
 	"ci-bot/internal/github"
 )
 
-// reachGitHub reads the repository, which every kind of credentials can.
-func (v *visit) reachGitHub(ctx context.Context) bool {
+// reachGitHub checks the credentials by reading the repository, and reports whether that worked.
+func (v *checker) reachGitHub(ctx context.Context) bool {
 	const topic = "GitHub credentials"
 	var err error
 	switch v.repository, err = v.GitHub.Repository(ctx, v.project.Repository); {
@@ -28,25 +29,29 @@ func (v *visit) reachGitHub(ctx context.Context) bool {
 	return err == nil
 }
 
-func (v *visit) isApp() bool { return strings.HasSuffix(v.login, "[bot]") }
+func (v *checker) isApp() bool { return strings.HasSuffix(v.login, "[bot]") }
 
-const neededPermissions = "see that it may write Commit statuses, Pull requests, Issues and, to merge, Contents"
+const neededPermissions = "see that it may write Commit statuses, Pull requests and Issues, and read Contents; to merge, it must write Contents and Workflows"
 
-func (v *visit) account(ctx context.Context) {
+func (v *checker) account(ctx context.Context) {
 	const topic = "GitHub rights"
 	var err error
 	switch v.login, err = v.GitHub.Login(ctx); {
 	case err != nil:
 		v.unchecked(topic, err.Error(), "in the settings of the token or the App, "+neededPermissions)
 	case v.isApp():
-		v.unchecked(topic, v.login+" is an App, whose permissions are not read", "in its installation's settings, "+neededPermissions)
+		v.appPermissions(ctx)
 	default:
 		v.userRole(ctx)
 		v.userScopes()
+		if v.project.Statuses == config.StatusesChecks {
+			v.problem("statuses: checks", "GitHub takes check runs only from an App, and these credentials are a token, with which serve refuses this config",
+				"give --github-app-id and CI_BOT_GITHUB_APP_KEY in its place, or set statuses: all")
+		}
 	}
 }
 
-func (v *visit) userRole(ctx context.Context) {
+func (v *checker) userRole(ctx context.Context) {
 	const topic = "GitHub rights"
 	const advice = "give that account write access to the repository"
 	switch answer, err := v.GitHub.Ask(ctx, v.project.Repository, authz.Question{Login: v.login}); {
@@ -61,21 +66,43 @@ func (v *visit) userRole(ctx context.Context) {
 	}
 }
 
-// userScopes matters because a token can do less than its account.
-func (v *visit) userScopes() {
+// userScopes checks the token's scopes, since a token may be allowed less than its account.
+func (v *checker) userScopes() {
 	const topic = "GitHub token"
 	r := v.repository
 	switch {
 	case !r.Classic:
 		v.unchecked(topic, "GitHub does not tell what a fine-grained token may write", "in the token's settings, "+neededPermissions)
 	case slices.Contains(r.Scopes, "repo"), !r.Private && slices.Contains(r.Scopes, "public_repo"):
-		v.ok(topic, "its scopes are "+list(r.Scopes))
+		text := "its scopes are " + list(r.Scopes)
+		if !slices.Contains(r.Scopes, "workflow") {
+			text += "; without the scope workflow, GitHub can refuse to merge a change of a workflow"
+		}
+		v.ok(topic, text)
 	default:
 		v.problem(topic, "it has no scope to write to the repository", "add the scope repo (public_repo for a public repository)")
 	}
 }
 
-func (v *visit) teams(ctx context.Context) {
+// checkRuns checks that check runs can be read. A refusal is not reported as a problem, as the required names
+// may all be statuses.
+func (v *checker) checkRuns(ctx context.Context) {
+	const topic = "gate.require"
+	if len(v.project.Gate.Require) == 0 {
+		return
+	}
+	switch err := v.GitHub.TryCheckRuns(ctx, v.project.Repository, v.repository.DefaultBranch); {
+	case github.Withheld(err):
+		v.unchecked(topic, "these credentials may not read check runs, so only statuses count for "+list(v.project.Gate.Require),
+			"see that none of these is a check run, or use a classic token or an App that may read Checks")
+	case err != nil:
+		v.unchecked(topic, err.Error(), tryAgain)
+	default:
+		v.ok(topic, "check runs can be read")
+	}
+}
+
+func (v *checker) teams(ctx context.Context) {
 	teams := v.project.Access.Teams()
 	slices.Sort(teams)
 	for _, team := range slices.Compact(teams) {
@@ -94,9 +121,9 @@ func (v *visit) teams(ctx context.Context) {
 	}
 }
 
-func (v *visit) reachJenkins(ctx context.Context) bool {
+func (v *checker) reachJenkins(ctx context.Context) bool {
 	const topic = "Jenkins credentials"
-	if _, err := v.Jenkins.UnderWay(ctx, false); err != nil {
+	if _, _, err := v.Jenkins.UnderWay(ctx, false); err != nil {
 		v.problem(topic, err.Error(), "see that --jenkins-url is Jenkins's root, that --jenkins-user is the id of a user with Overall/Read, "+
 			"and that CI_BOT_JENKINS_TOKEN is that user's API token")
 		return false

@@ -1,5 +1,5 @@
-// Package doctor checks a set-up against the live GitHub and Jenkins. It only
-// reads, and it never calls fine what it could not see.
+// Package doctor checks a set-up against the live GitHub and Jenkins. It only reads. What it cannot see is
+// reported as not checked, never as ok.
 package doctor
 
 import (
@@ -54,25 +54,30 @@ func (f Finding) String() string {
 type Doctor struct {
 	GitHub  *github.Client
 	Jenkins *jenkins.Client
-	// WebhookURL tells ci-bot's webhook from others. If it is empty, the path /webhook does.
+	// WebhookURL identifies ci-bot's webhook among the repository's. If it is empty, a path that ends in
+	// /webhook does.
 	WebhookURL string
 	Report     func(Finding)
 }
 
-// visit is the check of one project.
-type visit struct {
+// checker runs the checks for one project, and keeps what they learn for later ones.
+type checker struct {
 	Doctor
 	project    *matrix.Project
 	repository github.Repository
 	login      string // empty if GitHub has not told
+	// installation is set once the App's installation has been read.
+	installation *github.Installation
 }
 
 // Check reports on one project.
 func (d Doctor) Check(ctx context.Context, project *matrix.Project) {
-	v := &visit{Doctor: d, project: project}
+	v := &checker{Doctor: d, project: project}
 	if v.reachGitHub(ctx) {
 		v.account(ctx)
+		v.checkRuns(ctx)
 		v.teams(ctx)
+		v.labels(ctx)
 		v.webhook(ctx)
 		v.branches(ctx)
 		v.statuses(ctx)
@@ -86,24 +91,26 @@ func (d Doctor) Check(ctx context.Context, project *matrix.Project) {
 	}
 }
 
-// target stands for any pull request into the default branch.
-func (v *visit) target() matrix.Target {
+// target returns the placeholder values for an arbitrary pull request into the default branch.
+func (v *checker) target() matrix.Target {
 	t := matrix.Unfilled
 	t.Base = cmp.Or(v.repository.DefaultBranch, t.Base)
 	return t
 }
 
-func (v *visit) ok(topic, text string) { v.Report(Finding{OK, topic, text, ""}) }
+func (v *checker) ok(topic, text string) { v.Report(Finding{OK, topic, text, ""}) }
 
-func (v *visit) problem(topic, text, advice string) { v.Report(Finding{Problem, topic, text, advice}) }
+func (v *checker) problem(topic, text, advice string) {
+	v.Report(Finding{Problem, topic, text, advice})
+}
 
-func (v *visit) unchecked(topic, text, advice string) {
+func (v *checker) unchecked(topic, text, advice string) {
 	v.Report(Finding{NotChecked, topic, text, advice})
 }
 
 const tryAgain = "run this again when the service answers"
 
-// list names a few, so that a line stays readable.
+// list sorts and joins names, and cuts a long list short so that the line stays readable.
 func list(names []string) string {
 	const most = 12
 	names = slices.Compact(slices.Sorted(slices.Values(names)))

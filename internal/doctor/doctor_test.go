@@ -24,7 +24,7 @@ func TestTriggersAreExpectedWhereJenkinsStartsBuilds(t *testing.T) {
 
 	for trigger, want := range map[string]Verdict{"auto": Problem, "jenkins": OK} {
 		var last Finding
-		v := visit{
+		v := checker{
 			Doctor:  Doctor{Jenkins: client, Report: func(f Finding) { last = f }},
 			project: matrix.Expand(&config.Project{Spec: config.Spec{Trigger: trigger}}),
 		}
@@ -52,7 +52,7 @@ func TestStatusesAreExpectedWherePipelinesPostThem(t *testing.T) {
 
 	for statuses, want := range map[string]Verdict{"all": Problem, "gate": OK} {
 		var last Finding
-		v := visit{
+		v := checker{
 			Doctor:  Doctor{GitHub: client, Report: func(f Finding) { last = f }},
 			project: matrix.Expand(&config.Project{Spec: config.Spec{Repository: "owner/name", Statuses: statuses}}),
 			login:   "ci-bot",
@@ -73,7 +73,7 @@ func TestPipelinesMayPostUnderTheVariantsOwnNames(t *testing.T) {
 	testenv.OK(t, err)
 
 	var last Finding
-	v := visit{
+	v := checker{
 		Doctor: Doctor{GitHub: client, Report: func(f Finding) { last = f }},
 		project: matrix.Expand(&config.Project{Spec: config.Spec{Repository: "owner/name", Statuses: config.StatusesGate, StatusPrefix: "ci/jenkins",
 			Jobs: []config.Job{{Name: "unit", Jenkins: config.Jenkins{Path: "unit"}}}}}),
@@ -89,7 +89,7 @@ func TestTheWebhookIsKnownByItsAddressAsTyped(t *testing.T) {
 		"https://CI.example.org/hook": true, "ci.example.org/hook": true, "https://ci.example.org/hook/": true, " https://ci.example.org/hook\r": true,
 		"https://ci.example.org/other": false, "example.org/hook": false,
 	} {
-		v := visit{Doctor: Doctor{WebhookURL: address}}
+		v := checker{Doctor: Doctor{WebhookURL: address}}
 		if got := v.isOurs(github.Hook{Host: "ci.example.org", Path: "/hook"}); got != want {
 			t.Errorf("%q: got %t", address, got)
 		}

@@ -8,14 +8,15 @@ import (
 	"strconv"
 	"strings"
 
+	"ci-bot/internal/call"
 	"ci-bot/internal/ci"
 	"ci-bot/internal/config"
 	"ci-bot/internal/jenkins"
 	"ci-bot/internal/matrix"
 )
 
-// home is the variant's job or, for a multibranch one, its project.
-func (v *visit) home(variant *matrix.Variant) string {
+// jobOrProject returns the path of the variant's Jenkins job or, for a multibranch one, of its project.
+func (v *checker) jobOrProject(variant *matrix.Variant) string {
 	return strings.TrimSuffix(variant.Path(v.target()), "/{ref}")
 }
 
@@ -25,11 +26,11 @@ var (
 )
 
 // jobs reads each job once, however many variants share it.
-func (v *visit) jobs(ctx context.Context) {
+func (v *checker) jobs(ctx context.Context) {
 	var paths []string
 	byPath := map[string][]*matrix.Variant{}
 	for _, variant := range v.project.Variants {
-		path := v.home(variant)
+		path := v.jobOrProject(variant)
 		if byPath[path] == nil {
 			paths = append(paths, path)
 		}
@@ -48,13 +49,19 @@ func (v *visit) jobs(ctx context.Context) {
 				v.unchecked("variant "+variant.Name, "its parameters and triggers", "see the line on job "+path)
 			}
 		}
-		if usable {
-			v.triggers(ctx, entry, built.Path)
+		if !usable {
+			continue
 		}
+		if len(built.Job.Parameters) > 0 {
+			v.parameterTypes(ctx, built.Path, byPath[path])
+		}
+		v.commentParameters(built, byPath[path])
+		v.triggers(ctx, entry, built.Path)
+		v.overlaps(ctx, entry, built, byPath[path])
 	}
 }
 
-func (v *visit) job(ctx context.Context, path string, variants []*matrix.Variant) (_ jenkins.Entry, usable bool) {
+func (v *checker) job(ctx context.Context, path string, variants []*matrix.Variant) (_ jenkins.Entry, usable bool) {
 	topic := "job " + path
 	if openPlaceholder.MatchString(path) {
 		v.unchecked(topic, "its path depends on the pull request", "look in Jenkins at a job that the path leads to")
@@ -62,7 +69,7 @@ func (v *visit) job(ctx context.Context, path string, variants []*matrix.Variant
 	}
 	plain := func(variant *matrix.Variant) bool { return !variant.Multibranch() }
 	switch e, err := v.Jenkins.Entry(ctx, path); {
-	case ci.Is(err, ci.Missing), ci.Is(err, ci.Refused):
+	case call.Is(err, call.Missing), call.Is(err, call.Denied):
 		v.problem(topic, err.Error(), "correct jenkins.path, create the job, or grant Job/Read on it and its folders")
 	case err != nil:
 		v.unchecked(topic, err.Error(), tryAgain)
@@ -83,9 +90,14 @@ func (v *visit) job(ctx context.Context, path string, variants []*matrix.Variant
 	return jenkins.Entry{}, false
 }
 
+const (
+	noJobHasRun = "no recent pull request's job has run"
+	buildOne    = "build one in Jenkins, and run this again"
+)
+
 // builtPullRequest finds a recent pull request's job that has run, and so knows
 // the Jenkinsfile's parameters. Without one, the entry has no path.
-func (v *visit) builtPullRequest(ctx context.Context, project jenkins.Entry) jenkins.Entry {
+func (v *checker) builtPullRequest(ctx context.Context, project jenkins.Entry) jenkins.Entry {
 	var numbers []int
 	for _, name := range project.Children {
 		if digits, ok := strings.CutPrefix(name, "PR-"); ok {
@@ -103,7 +115,7 @@ func (v *visit) builtPullRequest(ctx context.Context, project jenkins.Entry) jen
 	return jenkins.Entry{}
 }
 
-func (v *visit) parameters(variant *matrix.Variant, job jenkins.Entry) {
+func (v *checker) parameters(variant *matrix.Variant, job jenkins.Entry) {
 	topic := "variant " + variant.Name
 	switch unfit := ci.Unfit(v.project, variant, job.Job, variant.Parameters(v.target())); {
 	case unfit == "" && job.Path == "":
@@ -111,17 +123,27 @@ func (v *visit) parameters(variant *matrix.Variant, job jenkins.Entry) {
 	case unfit == "":
 		v.ok(topic, job.Path+" declares the parameters that it needs")
 	case job.Path == "":
-		v.unchecked(topic, "no recent pull request's job has run, so its parameters cannot be seen", "build one in Jenkins, and run this again")
+		v.unchecked(topic, noJobHasRun+", so its parameters cannot be seen", buildOne)
 	default:
 		v.problem(topic, job.Path+" would not build what is asked for", unfit)
 	}
 }
 
-// triggers goes by the settings and by recent builds: only the builds show a
-// launcher job, and they are all there is to see without Job/ExtendedRead.
-func (v *visit) triggers(ctx context.Context, e jenkins.Entry, built string) {
+// triggers checks whether Jenkins starts the job by itself. It looks at recent builds as well as the settings,
+// since only builds show that another job starts this one, and the settings need Job/ExtendedRead.
+func (v *checker) triggers(ctx context.Context, e jenkins.Entry, built string) {
 	topic := "job " + e.Path
 	triggers, unread := v.Jenkins.Triggers(ctx, e)
+	remedy := "remove the trigger in Jenkins"
+	if e.Kind == jenkins.Multibranch {
+		remedy = `add "Suppress automatic SCM triggering" to its branch sources or its organisation folder, with a pattern that matches no pull request,`
+		if built != "" && unread == nil && len(triggers) == 0 {
+			var overridden bool
+			if overridden, unread = v.Jenkins.OverridesSuppression(ctx, built); overridden {
+				triggers, remedy = []string{jenkins.ByScan}, "remove overrideIndexTriggers(true) from the Jenkinsfile"
+			}
+		}
+	}
 	if built != "" {
 		causes, err := v.Jenkins.UnaskedCauses(ctx, built)
 		for _, cause := range causes {
@@ -131,10 +153,6 @@ func (v *visit) triggers(ctx context.Context, e jenkins.Entry, built string) {
 			}
 		}
 		unread = cmp.Or(unread, err)
-	}
-	remedy := "remove the trigger in Jenkins"
-	if e.Kind == jenkins.Multibranch {
-		remedy = `add "Suppress automatic SCM triggering" to its branch sources`
 	}
 	switch expected := v.project.Trigger == config.TriggerJenkins; {
 	case expected && len(triggers) > 0:

@@ -13,14 +13,15 @@ import (
 // sampled is how many pull requests are looked at.
 const sampled = 5
 
-// statuses looks at what was posted: a Jenkinsfile can post without a trace in Jenkins's settings.
-func (v *visit) statuses(ctx context.Context) {
+// statuses checks whether Jenkins posts statuses of its own. It reads them from GitHub, since a Jenkinsfile
+// can post without a trace in Jenkins's settings.
+func (v *checker) statuses(ctx context.Context) {
 	const topic = "statuses"
 	posted, err := v.GitHub.RecentStatuses(ctx, v.project.Repository, sampled)
 	var theirs []string
 	for _, s := range posted {
 		ofAVariant := slices.ContainsFunc(v.project.Variants, func(variant *matrix.Variant) bool {
-			return strings.EqualFold(s.Name, variant.Status) || jenkins.Mentions(s.Link, v.home(variant))
+			return strings.EqualFold(s.Name, variant.Status) || jenkins.Mentions(s.Link, v.jobOrProject(variant))
 		})
 		switch {
 		case isGate(s.Name), v.project.Requires(s.Name):

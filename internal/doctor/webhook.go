@@ -12,7 +12,7 @@ import (
 
 // events lists what the project needs to hear of. Merge groups are not among
 // them: GitHub offers those to Apps alone, and a push announces a group too.
-func (v *visit) events() []string {
+func (v *checker) events() []string {
 	events := []string{"issue_comment", "pull_request", "pull_request_review", "pull_request_review_comment", "status"}
 	if len(v.project.Gate.Require) > 0 {
 		events = append(events, "check_run")
@@ -23,7 +23,7 @@ func (v *visit) events() []string {
 	return events
 }
 
-func (v *visit) isOurs(h github.Hook) bool {
+func (v *checker) isOurs(h github.Hook) bool {
 	if v.WebhookURL == "" {
 		return strings.HasSuffix(h.Path, "/webhook")
 	}
@@ -35,13 +35,13 @@ func (v *visit) isOurs(h github.Hook) bool {
 	return err == nil && strings.EqualFold(wanted.Host, h.Host) && strings.TrimSuffix(wanted.Path, "/") == strings.TrimSuffix(h.Path, "/")
 }
 
-func (v *visit) webhook(ctx context.Context) {
+func (v *checker) webhook(ctx context.Context) {
 	const topic = "webhook"
 	events := "the events " + list(v.events())
 	hooks, err := v.GitHub.Hooks(ctx, v.project.Repository)
 	switch hooks = slices.DeleteFunc(hooks, func(h github.Hook) bool { return !v.isOurs(h) }); {
 	case v.isApp() && len(hooks) == 0:
-		v.unchecked(topic, "an App's own webhook is not read", "see in the App's settings that it is active, with a secret and "+events)
+		v.appWebhook()
 	case github.Withheld(err):
 		v.unchecked(topic, "these credentials may not read webhooks", "run this once with a repository admin's token, or see under Settings, Webhooks that it has "+events)
 	case err != nil:
@@ -58,12 +58,28 @@ func (v *visit) webhook(ctx context.Context) {
 	}
 }
 
-func (v *visit) hook(h github.Hook) {
-	topic := "webhook to " + h.Host
-	missing := slices.DeleteFunc(v.events(), func(event string) bool {
-		return slices.Contains(h.Events, event) || slices.Contains(h.Events, "*")
+func (v *checker) appWebhook() {
+	const topic = "webhook"
+	advice := "see in the App's settings that it is active, with a secret"
+	if v.installation == nil {
+		advice += " and the events " + list(v.events())
+	} else if missing := v.missingEvents(v.installation.Events); len(missing) > 0 {
+		v.problem(topic, "the App's installation lacks the events "+list(missing), "subscribe to them in the App's settings")
+	} else {
+		v.ok(topic, "the App has the events that this project needs")
+	}
+	v.unchecked(topic, "the address and secret of an App's own webhook are not read", advice)
+}
+
+func (v *checker) missingEvents(subscribed []string) []string {
+	return slices.DeleteFunc(v.events(), func(event string) bool {
+		return slices.Contains(subscribed, event) || slices.Contains(subscribed, "*")
 	})
-	if len(missing) > 0 {
+}
+
+func (v *checker) hook(h github.Hook) {
+	topic := "webhook to " + h.Host
+	if missing := v.missingEvents(h.Events); len(missing) > 0 {
 		v.problem(topic, "it lacks the events "+list(missing), "select them under Settings, Webhooks")
 	} else {
 		v.ok(topic, "it has the events that this project needs")

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"ci-bot/internal/authz"
+	"ci-bot/internal/call"
 	"ci-bot/internal/ci"
 	standin "ci-bot/internal/standin/github"
 	"ci-bot/internal/standin/openapi"
@@ -109,7 +110,7 @@ func TestHavingNoTokenIsNoAnswer(t *testing.T) {
 		_, rights := i.Ask(t.Context(), "a/b", authz.Question{Login: "x"})
 		_, branch := i.Facts(t.Context(), ci.Subject{Repository: "a/b", Branch: "master"})
 		for _, err := range []error{rights, branch, i.Merge(t.Context(), i.pr, "abc", "merge")} {
-			if !ci.Is(err, ci.NotDone) || !strings.Contains(err.Error(), why) {
+			if !call.Is(err, call.NotDone) || !strings.Contains(err.Error(), why) {
 				t.Errorf("%s: %v", why, err)
 			}
 		}

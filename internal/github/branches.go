@@ -7,25 +7,31 @@ import (
 
 	gh "github.com/google/go-github/v60/github"
 
+	"ci-bot/internal/call"
 	"ci-bot/internal/ci"
 )
 
 var queueGroup = regexp.MustCompile(`^gh-readonly-queue/(.+)/pr-\d+-([0-9a-f]+)$`)
 
-// Gone reports whether a head needs its builds no more, given its branch's tip,
-// which is empty for a deleted one. A group in the merge queue has only one head.
+// Gone reports whether a head no longer needs its builds. tip is its branch's tip, or "" if the branch is
+// deleted. A group in the merge queue is also gone once its branch has moved.
 func Gone(head ci.Subject, tip string) bool {
 	return tip == "" || tip != head.SHA && queueGroup.MatchString(head.Branch)
 }
 
+// Tip reads the commit that a branch is at.
+func (c *Client) Tip(ctx context.Context, repository, branch string) (string, error) {
+	owner, name := split(repository)
+	ref, _, err := c.api.Git.GetRef(ctx, owner, name, "heads/"+branch)
+	return ref.GetObject().GetSHA(), failure("read the branch", err)
+}
+
 func (c *Client) branchFacts(ctx context.Context, head ci.Subject) (ci.Facts, error) {
-	owner, name := split(head.Repository)
-	ref, _, err := c.api.Git.GetRef(ctx, owner, name, "heads/"+head.Branch)
-	if err != nil && status(err) != http.StatusNotFound {
-		return ci.Facts{}, failure("read the branch", err)
+	tip, err := c.Tip(ctx, head.Repository, head.Branch)
+	if err != nil && !call.Is(err, call.Missing) {
+		return ci.Facts{}, err
 	}
-	tip := ref.GetObject().GetSHA()
-	facts := ci.Facts{SHA: head.SHA, Base: head.Branch, BaseSHA: head.SHA, Closed: Gone(head, tip), Overtaken: tip != head.SHA}
+	facts := ci.Facts{SHA: head.SHA, Base: head.Branch, BaseSHA: head.SHA, Tip: tip, Closed: Gone(head, tip), Overtaken: tip != head.SHA}
 	if group := queueGroup.FindStringSubmatch(head.Branch); group != nil {
 		facts.Base, facts.BaseSHA = group[1], group[2]
 	}
@@ -36,8 +42,8 @@ func (c *Client) branchFacts(ctx context.Context, head ci.Subject) (ci.Facts, er
 type BranchPage struct {
 	Tips      map[string]string
 	ETag      string
-	Full      bool // another may follow
-	Unchanged bool // since the ETag given, in which case the rest is empty
+	Full      bool // the page is full, so another may follow
+	Unchanged bool // the page still has the ETag that was sent, and the other fields are empty
 }
 
 // Branches reads a page of branches, counting from 1.

@@ -1,8 +1,8 @@
 // Package github is ci-bot's side of GitHub's REST API and webhook payloads,
 // and the only importer of go-github.
 //
-// A call's error holds a *ci.Failure that says whether it may have taken effect.
-// No request outlasts ci.CallTimeout, and no write that may have had an effect
+// A call's error holds a *call.Failure that says whether it may have taken effect.
+// No request outlasts call.Timeout, and no write that may have had an effect
 // is repeated. While a rate limit lasts, calls fail at once and nothing is sent.
 // Credentials go to the API's own host alone, and appear in no error.
 package github
@@ -23,7 +23,7 @@ import (
 	gh "github.com/google/go-github/v60/github"
 	"golang.org/x/oauth2"
 
-	"ci-bot/internal/ci"
+	"ci-bot/internal/call"
 )
 
 // PublicAPI is the root of github.com's API.
@@ -32,8 +32,9 @@ const PublicAPI = "https://api.github.com"
 // Client talks to GitHub as one account, or as an App and its installations.
 type Client struct {
 	api           *gh.Client
-	limiter       *limiter       // with a token
-	installations *installations // as an App
+	limiter       *limiter       // set if the client uses a token
+	installations *installations // set if the client is an App
+	appID         int64
 	login         atomic.Pointer[string]
 }
 
@@ -58,6 +59,7 @@ func New(o Options) (*Client, error) {
 	}
 	c := &Client{}
 	if o.App != nil {
+		c.appID = o.App.id
 		c.installations = newInstallations(o.App, base, transport, o.Pauses)
 		c.api = newAPI(base, c.installations)
 	} else {
@@ -69,11 +71,11 @@ func New(o Options) (*Client, error) {
 
 func newAPI(base *url.URL, transport http.RoundTripper) *gh.Client {
 	api := gh.NewClient(&http.Client{
-		Timeout: ci.CallTimeout,
+		Timeout: call.Timeout,
 		// The wrapping hides oauth2's CancelRequest, which does nothing but log that it is deprecated.
 		Transport: struct{ http.RoundTripper }{transport},
-		// The token would go along to any host, and a write would turn into a
-		// read that seems to succeed.
+		// Follow only redirects that keep the host and the method. Otherwise the token would be sent to any
+		// host, and a write would turn into a read that seems to succeed.
 		CheckRedirect: func(next *http.Request, via []*http.Request) error {
 			if next.URL.Host != base.Host || next.URL.Scheme != base.Scheme || next.Method != via[0].Method || len(via) > 3 {
 				return http.ErrUseLastResponse
@@ -103,7 +105,7 @@ func (c *Client) Login(ctx context.Context) (string, error) {
 		return "", failure("read ci-bot's own account", err)
 	}
 	if login == "" {
-		return "", &ci.Failure{Reason: "GitHub's answer names no account"}
+		return "", &call.Failure{Reason: "GitHub's answer names no account"}
 	}
 	c.login.Store(&login)
 	return login, nil
@@ -129,25 +131,27 @@ func status(err error) int {
 	return 0
 }
 
-// failure sorts an error of the library. What the token may not do (401, 403)
-// is not for good: an admin can mend it, and nothing is given up meanwhile.
+// failure converts an error from go-github to a *call.Failure. A 401 or a 403 is Denied, which callers retry,
+// since an admin can fix the credentials.
 func failure(doing string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if limit, ok := errors.AsType[*ci.Failure](err); ok {
+	if limit, ok := errors.AsType[*call.Failure](err); ok {
 		return limit
 	}
-	f := &ci.Failure{Reason: fmt.Sprintf("GitHub failed to %s", doing), Err: err}
+	f := &call.Failure{Reason: fmt.Sprintf("GitHub failed to %s", doing), Err: err}
 	op, isNetwork := errors.AsType[*net.OpError](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch code := status(err); {
 	case code == http.StatusNotFound || code == http.StatusGone:
-		f.Cause = ci.Missing
+		f.Cause = call.Missing
 	case code == http.StatusUnprocessableEntity:
-		f.Cause = ci.Refused
+		f.Cause = call.Refused
+	case code == http.StatusUnauthorized || code == http.StatusForbidden:
+		f.Cause, f.Reason = call.Denied, fmt.Sprintf("GitHub does not let ci-bot %s (%d)", doing, code)
 	case code/100 == 4, isNetwork && op.Op == "dial", untrusted:
-		f.Cause = ci.NotDone
+		f.Cause = call.NotDone
 	}
 	return f
 }

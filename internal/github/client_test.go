@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"ci-bot/internal/call"
 	"ci-bot/internal/ci"
 	standin "ci-bot/internal/standin/github"
 	"ci-bot/internal/standin/openapi"
@@ -41,7 +42,7 @@ func TestALimitStopsAllRequestsUntilItEnds(t *testing.T) {
 		github.Limit(limit)
 		for range 3 {
 			_, err := c.Comment(t.Context(), subject, "hello")
-			if ends := ci.Explain(err).NotBefore; !ci.Is(err, ci.NotDone) || ends.Sub(limit.Until).Abs() > time.Minute || ends.Before(limit.Until) {
+			if ends := call.AsFailure(err).NotBefore; !call.Is(err, call.NotDone) || ends.Sub(limit.Until).Abs() > time.Minute || ends.Before(limit.Until) {
 				t.Errorf("%+v: %v, until %v", limit, err, ends)
 			}
 		}
@@ -76,7 +77,7 @@ func TestLimitsThatNameNoEnd(t *testing.T) {
 	for status, message := range map[int]string{403: "You have exceeded a secondary rate limit", 422: "was submitted too quickly", 429: ""} {
 		p := &pauses{}
 		c := connect(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, message, status) }), p)
-		if _, err := c.Comment(t.Context(), ci.PR("a/b", 1), "hello"); !ci.Is(err, ci.NotDone) || time.Until(p.until) < 30*time.Second {
+		if _, err := c.Comment(t.Context(), ci.PR("a/b", 1), "hello"); !call.Is(err, call.NotDone) || time.Until(p.until) < 30*time.Second {
 			t.Error(status, err, p.until)
 		}
 	}
@@ -87,7 +88,7 @@ func TestAPlain403IsNoLimit(t *testing.T) {
 	c := connect(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, `{"message": "Resource not accessible"}`, http.StatusForbidden)
 	}), p)
-	if _, err := c.Login(t.Context()); !ci.Is(err, ci.NotDone) || !p.until.IsZero() {
+	if _, err := c.Login(t.Context()); !call.Is(err, call.Denied) || !p.until.IsZero() {
 		t.Error(err, p.until)
 	}
 }

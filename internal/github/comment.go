@@ -17,7 +17,7 @@ const (
 
 // Comment is a comment or a review, from a delivery or from a listing.
 type Comment struct {
-	ci.Comment // but for its commands
+	ci.Comment // its Commands are empty: see Record
 	Subject    ci.Subject
 	Body       string
 	UpdatedAt  time.Time
@@ -32,10 +32,10 @@ func newComment(kind string, id int64, subject ci.Subject, author, body string, 
 
 // Record returns the comment as it is to be stored, or nil if it cannot hold a
 // command for ci-bot. Until login is known, a command to any name may be one.
-func (c Comment) Record(mentions []string, login string) *ci.Comment {
+func (c Comment) Record(vocabulary commands.Vocabulary, login string) *ci.Comment {
 	record := c.Comment
-	if record.Commands = commands.Parse(c.Body); login != "" {
-		record.Commands = record.For(mentions, login)
+	if record.Commands = vocabulary.At(c.CreatedAt).AlsoNamed(login).Parse(c.Body); login != "" {
+		record.Commands = record.For(vocabulary.Names, login)
 	}
 	if len(record.Commands) == 0 {
 		return nil

@@ -12,17 +12,31 @@ import (
 	"ci-bot/internal/report"
 )
 
-// Event is what a delivery means to ci-bot. Most mean nothing, and are empty.
+// Event is what a delivery means to ci-bot. Most deliveries mean nothing to it, and give an empty Event.
 type Event struct {
 	Subject ci.Subject
-	Hints   []ci.Hint
+	// RepositoryID stays the same when the repository in Subject gets another name.
+	RepositoryID int64
+	Hints        []ci.Hint
+	// Expected goes with the hints, and says what a reading of the subject should show.
+	Expected ci.Hint
+	// Label is set if the hints are about a label, and so matter only to a project that uses it.
+	Label   *LabelChange
 	Comment *Comment
 	// DeletedSummary is the id of a deleted comment that was marked as a summary.
 	DeletedSummary int64
 	Check          *Check
+	Rerequest      *Rerequest
 }
 
-// Check is news of a status or a check run. Its event's subject has only a repository.
+// LabelChange says that somebody applied a label to a pull request, or removed it.
+type LabelChange struct {
+	Name, By string
+	Applied  bool
+	Labels   []string // all that the pull request had afterwards
+}
+
+// Check says that a status or a check run has changed. In its Event, only the repository of Subject is set.
 type Check struct {
 	SHA, Name string
 	// By is who wrote it, for a status.
@@ -34,13 +48,13 @@ type account struct {
 	Login string `json:"login"`
 }
 
-type numbered struct {
+type issueRef struct {
 	Number      int       `json:"number"`
 	User        account   `json:"user"`
 	PullRequest *struct{} `json:"pull_request"`
 }
 
-type written struct {
+type commentPayload struct {
 	ID          int64     `json:"id"`
 	User        account   `json:"user"`
 	Body        string    `json:"body"`
@@ -53,17 +67,19 @@ type written struct {
 type payload struct {
 	Action     string `json:"action"`
 	Repository struct {
+		ID       int64  `json:"id"`
 		FullName string `json:"full_name"`
 	} `json:"repository"`
-	Issue       numbered `json:"issue"`
-	PullRequest numbered `json:"pull_request"`
-	Comment     written  `json:"comment"`
-	Review      written  `json:"review"`
+	Issue       issueRef       `json:"issue"`
+	PullRequest pullRequest    `json:"pull_request"`
+	Comment     commentPayload `json:"comment"`
+	Review      commentPayload `json:"review"`
 	Changes     struct {
 		Base  *struct{} `json:"base"`
 		Title *struct{} `json:"title"`
 	} `json:"changes"`
 	Sender account `json:"sender"`
+	Label  label   `json:"label"`
 
 	Ref        string `json:"ref"` // push
 	Before     string `json:"before"`
@@ -75,17 +91,17 @@ type payload struct {
 		SHA string `json:"head_sha"`
 	} `json:"merge_group"`
 
-	SHA      string `json:"sha"` // status
-	Context  string `json:"context"`
-	CheckRun struct {
-		Name string `json:"name"`
-		SHA  string `json:"head_sha"`
-	} `json:"check_run"`
+	SHA        string       `json:"sha"` // status
+	Context    string       `json:"context"`
+	CheckRun   checkPayload `json:"check_run"`
+	CheckSuite checkPayload `json:"check_suite"`
 }
 
 var readers = map[string]func(payload) (Event, error){
 	"pull_request":  payload.pullRequest,
 	"issue_comment": payload.issueComment,
+	// All that matters of a rename or a transfer is the repository's id and its new name.
+	"repository": func(payload) (Event, error) { return Event{}, nil },
 	"push": func(p payload) (Event, error) {
 		if p.Deleted {
 			return p.branch(p.Ref, p.Before, ci.HintFacts)
@@ -103,13 +119,14 @@ var readers = map[string]func(payload) (Event, error){
 	"status": func(p payload) (Event, error) {
 		return p.check(Check{SHA: p.SHA, Name: p.Context, By: p.Sender.Login, IsStatus: true})
 	},
-	"check_run": func(p payload) (Event, error) { return p.check(Check{SHA: p.CheckRun.SHA, Name: p.CheckRun.Name}) },
+	"check_run":   payload.checkRun,
+	"check_suite": payload.checkSuite,
 	"pull_request_review": func(p payload) (Event, error) {
 		p.Review.CreatedAt = p.Review.SubmittedAt
-		return p.comment("submitted", review, p.PullRequest, p.Review)
+		return p.comment("submitted", review, issueRef{Number: p.PullRequest.Number, User: p.PullRequest.User}, p.Review)
 	},
 	"pull_request_review_comment": func(p payload) (Event, error) {
-		return p.comment("created", diffComment, p.PullRequest, p.Comment)
+		return p.comment("created", diffComment, issueRef{Number: p.PullRequest.Number, User: p.PullRequest.User}, p.Comment)
 	},
 }
 
@@ -129,7 +146,7 @@ func parseEvent(name string, body []byte) (Event, error) {
 		return Event{}, errIncomplete
 	}
 	event, err := read(p)
-	event.Subject.Repository = strings.ToLower(p.Repository.FullName) // with an error too
+	event.Subject.Repository, event.RepositoryID = strings.ToLower(p.Repository.FullName), p.Repository.ID // set even if there is an error
 	return event, err
 }
 
@@ -138,11 +155,17 @@ func (p payload) pullRequest() (Event, error) {
 	switch {
 	case p.PullRequest.Number <= 0:
 		return Event{}, errIncomplete
-	case slices.Contains([]string{"opened", "synchronize", "reopened", "ready_for_review"}, p.Action), p.Action == "edited" && p.Changes.Base != nil:
+	case slices.Contains([]string{"opened", "synchronize", "reopened", "ready_for_review", "stacked"}, p.Action), p.Action == "edited" && p.Changes.Base != nil:
 		event.Hints = []ci.Hint{ci.HintHead}
-	case p.Action == "closed" || p.Action == "converted_to_draft", p.Action == "edited" && p.Changes.Title != nil:
+	case p.Action == "closed" || p.Action == "converted_to_draft" || p.Action == "dequeued", p.Action == "edited" && p.Changes.Title != nil:
 		event.Hints = []ci.Hint{ci.HintFacts}
+	case p.Action == "labeled" || p.Action == "unlabeled":
+		event.Hints = []ci.Hint{ci.HintFacts}
+		event.Label = &LabelChange{Name: p.Label.Name, By: p.Sender.Login, Applied: p.Action == "labeled", Labels: labelNames(p.PullRequest.Labels)}
+	default:
+		return event, nil
 	}
+	event.Expected = ci.HintExpect(p.PullRequest.facts(), p.Before)
 	return event, nil
 }
 
@@ -156,7 +179,11 @@ func (p payload) branch(ref, sha string, hint ci.Hint) (Event, error) {
 	if !isBranch || name == "" {
 		return Event{}, nil
 	}
-	return Event{Subject: ci.Branch(p.Repository.FullName, name, sha), Hints: []ci.Hint{hint}}, nil
+	event := Event{Subject: ci.Branch(p.Repository.FullName, name, sha), Hints: []ci.Hint{hint}}
+	if hint == ci.HintHead || p.Deleted {
+		event.Expected = ci.HintExpect(ci.Facts{SHA: sha, Closed: p.Deleted}, p.Before)
+	}
+	return event, nil
 }
 
 func (p payload) check(c Check) (Event, error) {
@@ -177,9 +204,9 @@ func (p payload) issueComment() (Event, error) {
 	return event, err
 }
 
-// comment counts only the action that makes a comment: anyone with write access
-// can edit anyone's.
-func (p payload) comment(action, kind string, on numbered, w written) (Event, error) {
+// comment reads the event of a comment or a review. It ignores every action but the one that creates it, since
+// anyone with write access can edit anyone's comment.
+func (p payload) comment(action, kind string, on issueRef, w commentPayload) (Event, error) {
 	event := Event{Subject: ci.PR(p.Repository.FullName, on.Number)}
 	if on.Number <= 0 || w.ID <= 0 {
 		return Event{}, errIncomplete

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"ci-bot/internal/commands"
 	"ci-bot/internal/testenv"
 )
 
@@ -27,6 +28,7 @@ func TestGitHubsExamplePayloads(t *testing.T) {
 		"push.json":                                "codertocat/hello-world@master 6113728f27ae82c7b1a177c8d03f9e96e0adf246 [head]",
 		"check_run.rerequested.json":               "{d6fde92930d4715a2b49857d24b940956b26d2d3 randscape  false}",
 		"derived/check_run.rerequested.json":       "{d6fde92930d4715a2b49857d24b940956b26d2d3 randscape  false}",
+		"pull_request.labeled.json":                pr + " [facts] {bug Codertocat true [bug]}",
 		"pull_request.closed.json":                 pr + " [facts]",
 	}
 	folder := testenv.Shared(t, "webhooks")
@@ -52,7 +54,7 @@ func meaning(e Event) (text string) {
 		if c.OnIssue {
 			text += " on an issue"
 		}
-		if record := c.Record([]string{"bot"}, "robot"); record != nil {
+		if record := c.Record(commands.Vocabulary{Names: []string{"bot"}}, "robot"); record != nil {
 			text += " " + string(record.Commands[0].Verb)
 		}
 	}
@@ -61,6 +63,9 @@ func meaning(e Event) (text string) {
 	}
 	if len(e.Hints) > 0 {
 		text = fmt.Sprint(e.Subject, " ", e.Hints)
+	}
+	if e.Label != nil {
+		text += fmt.Sprint(" ", *e.Label)
 	}
 	return text
 }

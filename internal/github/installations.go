@@ -14,7 +14,7 @@ import (
 	gh "github.com/google/go-github/v60/github"
 	"golang.org/x/oauth2"
 
-	"ci-bot/internal/ci"
+	"ci-bot/internal/call"
 )
 
 const (
@@ -31,7 +31,14 @@ type installations struct {
 
 	mu           sync.Mutex
 	byID         map[int64]*installation
-	byRepository map[string]*installation // in lower case
+	byRepository map[string]foundInstallation // in lower case
+}
+
+// foundInstallation is a repository's installation. It is valid while the repository's name resolves to the
+// same Identity.
+type foundInstallation struct {
+	*installation
+	of Identity
 }
 
 // installation is the App on one account, with a token and limits of its own.
@@ -39,7 +46,7 @@ type installation struct {
 	id      int64
 	limiter *limiter
 
-	turn          chan struct{} // guards the rest; unlike with a mutex, a caller can give up
+	lock          chan struct{} // a lock for the fields below, which a caller can stop waiting for
 	token         string
 	renewAt, ends time.Time
 }
@@ -48,7 +55,7 @@ func newInstallations(app *App, base *url.URL, transport http.RoundTripper, paus
 	s := &installations{
 		repos:      base.Path + "repos/",
 		newLimiter: func(account string) *limiter { return newLimiter(transport, pauses, account) },
-		byID:       map[int64]*installation{}, byRepository: map[string]*installation{},
+		byID:       map[int64]*installation{}, byRepository: map[string]foundInstallation{},
 	}
 	s.app = newAPI(base, &oauth2.Transport{Source: oauth2.ReuseTokenSourceWithExpiry(nil, app, renewEarly), Base: s.newLimiter(appAccount)})
 	return s
@@ -61,14 +68,15 @@ func onBehalfOf(ctx context.Context, repository string) context.Context {
 	return context.WithValue(ctx, repositoryKey{}, repository)
 }
 
-func (s *installations) repositoryOf(r *http.Request) string {
-	if repository, ok := r.Context().Value(repositoryKey{}).(string); ok {
-		return repository
-	}
+// repositoryOf gives the name that the caller used. repos is how the path of a repository's request starts.
+func repositoryOf(r *http.Request, repos string) string {
 	for r.Response != nil { // a renamed repository redirects to its number
 		r = r.Response.Request
 	}
-	rest, ok := strings.CutPrefix(r.URL.Path, s.repos)
+	if repository, ok := r.Context().Value(repositoryKey{}).(string); ok {
+		return repository
+	}
+	rest, ok := strings.CutPrefix(r.URL.Path, repos)
 	if parts := strings.SplitN(rest, "/", 3); ok && len(parts) > 1 {
 		return parts[0] + "/" + parts[1]
 	}
@@ -76,9 +84,9 @@ func (s *installations) repositoryOf(r *http.Request) string {
 }
 
 func (s *installations) RoundTrip(r *http.Request) (*http.Response, error) {
-	repository := s.repositoryOf(r)
+	repository := repositoryOf(r, s.repos)
 	if repository == "" {
-		return nil, &ci.Failure{Cause: ci.NotDone, Reason: "A GitHub App cannot ask this without naming a repository"}
+		return nil, &call.Failure{Cause: call.NotDone, Reason: "A GitHub App cannot ask this without naming a repository"}
 	}
 	response, token, err := s.send(r, repository, "")
 	if err != nil || response.StatusCode != http.StatusUnauthorized {
@@ -95,15 +103,14 @@ func (s *installations) RoundTrip(r *http.Request) (*http.Response, error) {
 	return response, err
 }
 
-// send makes the request with any token but the refused one, and says with which.
+// send makes the request, and returns the token that it used. It renews the token first if that is the refused
+// one.
 func (s *installations) send(r *http.Request, repository, refused string) (*http.Response, string, error) {
 	ctx := ifChanged(r.Context(), "") // the caller's ETag is for its own request alone
 	in, token, err := s.authorise(ctx, repository, refused)
 	if in != nil && status(err) == http.StatusNotFound {
 		// An App that is removed and installed again has a new installation.
-		s.mu.Lock()
-		delete(s.byRepository, strings.ToLower(repository))
-		s.mu.Unlock()
+		s.forget(repository)
 		in, token, err = s.authorise(ctx, repository, refused)
 	}
 	if err != nil {
@@ -115,21 +122,23 @@ func (s *installations) send(r *http.Request, repository, refused string) (*http
 	return response, token, err
 }
 
-// unauthorised says that a request was never sent. It keeps only the words of
-// GitHub's answer, or a 404 would pass for the request's own: for a deleted
-// branch, or for someone who has no rights.
+var errNotInstalled = errors.New("no installation")
+
+// unauthorised wraps a failure to get a token, to say that the request was never sent. It keeps only the text
+// of GitHub's answer. Otherwise a 404 would be mistaken for the answer to the request, and mean a deleted
+// branch or a person with no rights.
 func unauthorised(repository string, err error) error {
-	if limit, ok := errors.AsType[*ci.Failure](err); ok {
+	if limit, ok := errors.AsType[*call.Failure](err); ok {
 		return limit
 	}
 	reason := "GitHub gives the App no token for " + repository
 	switch status(err) {
 	case http.StatusNotFound:
-		reason = "The GitHub App is not installed on " + repository
+		return &call.Failure{Cause: call.NotDone, Reason: "The GitHub App is not installed on " + repository, Err: fmt.Errorf("%w: %s", errNotInstalled, err.Error())}
 	case http.StatusUnauthorized:
 		reason = "GitHub refuses the App's id or key, or this machine's clock is wrong"
 	}
-	return &ci.Failure{Cause: ci.NotDone, Reason: reason, Err: errors.New(err.Error())}
+	return &call.Failure{Cause: call.NotDone, Reason: reason, Err: errors.New(err.Error())}
 }
 
 func (s *installations) authorise(ctx context.Context, repository, refused string) (*installation, string, error) {
@@ -145,14 +154,24 @@ func (s *installations) authorise(ctx context.Context, repository, refused strin
 func (s *installations) known(repository string) *installation {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.byRepository[strings.ToLower(repository)]
+	return s.byRepository[strings.ToLower(repository)].installation
+}
+
+func (s *installations) forget(repository string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.byRepository, strings.ToLower(repository))
 }
 
 func (s *installations) find(ctx context.Context, repository string) (*installation, error) {
-	if in := s.known(repository); in != nil {
-		return in, nil
+	identity, _ := identityOf(ctx)
+	s.mu.Lock()
+	known := s.byRepository[strings.ToLower(repository)]
+	s.mu.Unlock()
+	if known.installation != nil && (identity == Identity{} || identity == known.of) {
+		return known.installation, nil
 	}
-	owner, name := split(repository)
+	owner, name := split(cmp.Or(identity.Name, repository))
 	found, _, err := s.app.Apps.FindRepositoryInstallation(ctx, owner, name)
 	if err != nil {
 		return nil, err
@@ -164,17 +183,17 @@ func (s *installations) find(ctx context.Context, repository string) (*installat
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.byID[id] == nil {
-		s.byID[id] = &installation{id: id, limiter: s.newLimiter(fmt.Sprint("installation ", id)), turn: make(chan struct{}, 1)}
+		s.byID[id] = &installation{id: id, limiter: s.newLimiter(fmt.Sprint("installation ", id)), lock: make(chan struct{}, 1)}
 	}
-	s.byRepository[strings.ToLower(repository)] = s.byID[id]
+	s.byRepository[strings.ToLower(repository)] = foundInstallation{s.byID[id], identity}
 	return s.byID[id], nil
 }
 
 // current returns the token, after renewing it if it is due or was refused.
 func (in *installation) current(ctx context.Context, app *gh.Client, refused string) (string, error) {
 	select {
-	case in.turn <- struct{}{}:
-		defer func() { <-in.turn }()
+	case in.lock <- struct{}{}:
+		defer func() { <-in.lock }()
 	case <-ctx.Done():
 		return "", ctx.Err()
 	}
@@ -190,7 +209,7 @@ func (in *installation) current(ctx context.Context, app *gh.Client, refused str
 		in.token, in.ends = fresh.GetToken(), fresh.GetExpiresAt().Time
 		in.renewAt = in.ends.Add(-renewEarly)
 	case now.Before(in.ends):
-		// The old token still serves. Not every call should wait for another try.
+		// The old token is still valid. Put off the next renewal, so that not every call waits for one.
 		in.renewAt = now.Add(in.ends.Sub(now) / 4)
 	default:
 		return "", cmp.Or(err, errors.New("the answer holds no token"))

@@ -8,17 +8,18 @@ import (
 	"sync"
 	"time"
 
-	"ci-bot/internal/ci"
+	"ci-bot/internal/call"
 )
 
 const (
-	maxAtOnce = 30 // GitHub allows an account 100, and replicas share it
-	maxAnswer = 32 << 20
+	maxInFlight = 30 // GitHub allows an account 100, and replicas share it
+	maxAnswer   = 32 << 20
 
-	// After a limit that names no end, the pause doubles whenever another comes within calm.
-	firstPause   = time.Minute
-	longestPause = 16 * time.Minute
-	calm         = 5 * time.Minute
+	// These set the pause after a rate limit that gives no end time. It doubles if the next limit comes within
+	// pauseResetAfter.
+	firstPause      = time.Minute
+	longestPause    = 16 * time.Minute
+	pauseResetAfter = 5 * time.Minute
 )
 
 // limiter keeps one account's requests within GitHub's limits. It sits below go-github, which
@@ -30,17 +31,17 @@ type limiter struct {
 	slots   chan struct{}
 
 	mu        sync.Mutex
-	quota     Quota         // as last told
-	pause     time.Duration // after the last limit that named no end
+	quota     Quota         // from the latest answer
+	pause     time.Duration // the pause after the last limit that gave no end time
 	pauseEnds time.Time
 }
 
 func newLimiter(next http.RoundTripper, pauses Pauses, account string) *limiter {
-	return &limiter{next: next, pauses: pauses, account: account, slots: make(chan struct{}, maxAtOnce)}
+	return &limiter{next: next, pauses: pauses, account: account, slots: make(chan struct{}, maxInFlight)}
 }
 
 func limited(until time.Time) error {
-	return &ci.Failure{Cause: ci.NotDone, Reason: "GitHub's rate limit is being waited out", NotBefore: until}
+	return &call.Failure{Cause: call.NotDone, Reason: "GitHub's rate limit is being waited out", NotBefore: until}
 }
 
 func (l *limiter) RoundTrip(r *http.Request) (*http.Response, error) {
@@ -52,7 +53,7 @@ func (l *limiter) RoundTrip(r *http.Request) (*http.Response, error) {
 		return nil, ctx.Err()
 	}
 	if until, err := l.pauses.PausedUntil(ctx, l.account); err != nil {
-		return nil, &ci.Failure{Cause: ci.NotDone, Reason: "The database does not answer", Err: err}
+		return nil, &call.Failure{Cause: call.NotDone, Reason: "The database does not answer", Err: err}
 	} else if time.Now().Before(until) {
 		return nil, limited(until)
 	}
@@ -72,7 +73,7 @@ func (l *limiter) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	response.Body = io.NopCloser(bytes.NewReader(body))
 
-	until, refused := l.weigh(response, body)
+	until, refused := l.observe(response, body)
 	if !until.IsZero() {
 		// Should this fail, the next request is refused and tells us again.
 		_ = l.pauses.Pause(context.WithoutCancel(ctx), l.account, until)
@@ -85,7 +86,7 @@ func (l *limiter) RoundTrip(r *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-// Limited reports whether an answer is a rate limit's refusal.
+// Limited reports whether GitHub refused a request because of a rate limit.
 func Limited(response *http.Response, body []byte) bool {
 	says := func(words string) bool { return bytes.Contains(body, []byte(words)) }
 	switch response.StatusCode {
@@ -99,10 +100,12 @@ func Limited(response *http.Response, body []byte) bool {
 	return response.StatusCode == http.StatusTooManyRequests
 }
 
-// weigh reads from an answer how long to send nothing, and whether it is a limit's refusal.
-func (l *limiter) weigh(response *http.Response, body []byte) (until time.Time, refused bool) {
+// observe records the quota that an answer reports. It returns until when nothing may be sent, and whether a
+// rate limit refused the request.
+func (l *limiter) observe(response *http.Response, body []byte) (until time.Time, refused bool) {
 	now := time.Now()
 	q, metered := quotaOf(response, now)
+	metered = metered && response.Header.Get("X-RateLimit-Resource") != "graphql" // which has a quota of its own
 	retryAfter, told := headerNumber(response, "Retry-After")
 	spent := metered && q.Remaining == 0
 	refused = Limited(response, body)
@@ -123,13 +126,13 @@ func (l *limiter) weigh(response *http.Response, body []byte) (until time.Time, 
 	return until, refused
 }
 
-// backOff gives the end of a limit that names none. Only time shortens the pause
-// again, and no success does: reads go through while writes are limited.
+// backOff chooses an end for a rate limit that gives none. A successful request does not reset the pause,
+// since reads go through while writes are limited.
 func (l *limiter) backOff(now time.Time) time.Time {
 	switch since := now.Sub(l.pauseEnds); {
-	case since < 0: // it was under way beside the request that began the pause
+	case since < 0: // the request was already in flight when the pause began
 		return l.pauseEnds
-	case since < calm:
+	case since < pauseResetAfter:
 		l.pause = min(2*l.pause, longestPause)
 	default:
 		l.pause = firstPause

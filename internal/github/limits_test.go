@@ -9,7 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"ci-bot/internal/ci"
+	"ci-bot/internal/call"
 )
 
 // direct is a transport that takes a tenth of a second, and no network.
@@ -33,7 +33,7 @@ func onFakeClock(t *testing.T, github direct, test func(*testing.T, *limiter)) {
 func pauseAfter(t *testing.T, l *limiter, method string) time.Duration {
 	if response, err := l.RoundTrip(httptest.NewRequest(method, "/", nil)); err == nil {
 		defer response.Body.Close()
-	} else if !ci.Is(err, ci.NotDone) {
+	} else if !call.Is(err, call.NotDone) {
 		t.Error(err)
 	}
 	until, _ := l.pauses.PausedUntil(t.Context(), "") // which cannot fail

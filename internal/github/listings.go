@@ -1,7 +1,9 @@
 package github
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"net/url"
 	"path"
@@ -12,10 +14,11 @@ import (
 	gh "github.com/google/go-github/v60/github"
 
 	"ci-bot/internal/ci"
+	"ci-bot/internal/commands"
 )
 
-// Changes is what a listing holds that changed since a time, oldest change last.
-// An unchanged listing gives no items, and costs no quota.
+// Changes holds the items of a listing that changed since a time, newest change first. An unchanged listing
+// gives no items, and costs no quota.
 type Changes[T any] struct {
 	Items []T
 	ETag  string
@@ -29,12 +32,12 @@ type PR struct {
 
 // changes reads a listing, newest change first, back to since. The address of
 // its first page never varies, or no ETag would ever match.
+//
+// GitHub promises no order for a listing that cannot be sorted. Its pages are read whole, until one ends with an older item.
 func changes[W, T any](ctx context.Context, c *Client, repository, listing string, query url.Values, etag string, since time.Time,
 	convert func(*W) (T, time.Time),
 ) (Changes[T], error) {
 	var found Changes[T]
-	query.Set("sort", "updated")
-	query.Set("direction", "desc")
 	err := pages(func(page gh.ListOptions) (response *gh.Response, enough bool, err error) {
 		asked := ifChanged(ctx, etag)
 		if query.Set("per_page", strconv.Itoa(page.PerPage)); page.Page > 0 {
@@ -46,7 +49,7 @@ func changes[W, T any](ctx context.Context, c *Client, repository, listing strin
 			if enough = changed.Before(since); !enough {
 				found.Items = append(found.Items, converted)
 			}
-			return !enough
+			return !enough || !query.Has("sort")
 		})
 		if err == nil && page.Page == 0 {
 			found.ETag = response.Header.Get("ETag")
@@ -57,6 +60,13 @@ func changes[W, T any](ctx context.Context, c *Client, repository, listing strin
 		return Changes[T]{ETag: etag}, nil
 	}
 	return found, failure("list what changed", err)
+}
+
+// byLatestChange adds to a query what sorts a listing as changes needs it.
+func byLatestChange(query url.Values) url.Values {
+	query.Set("sort", "updated")
+	query.Set("direction", "desc")
+	return query
 }
 
 // OpenPRs lists every open pull request.
@@ -71,27 +81,59 @@ func (c *Client) ChangedPRs(ctx context.Context, repository, etag string, since 
 }
 
 func (c *Client) prs(ctx context.Context, repository, state, etag string, since time.Time) (Changes[PR], error) {
-	return changes(ctx, c, repository, "pulls", url.Values{"state": {state}}, etag, since, func(pr *gh.PullRequest) (PR, time.Time) {
-		return PR{pr.GetNumber(), facts(pr)}, pr.GetUpdatedAt().Time
+	return changes(ctx, c, repository, "pulls", byLatestChange(url.Values{"state": {state}}), etag, since, func(pr *pullRequest) (PR, time.Time) {
+		return PR{pr.Number, pr.facts()}, pr.UpdatedAt
 	})
 }
 
 // ChangedComments lists the comments on all issues and pull requests.
 func (c *Client) ChangedComments(ctx context.Context, repository, etag string, since time.Time) (Changes[Comment], error) {
-	return changes(ctx, c, repository, "issues/comments", url.Values{}, etag, since, func(w *gh.IssueComment) (Comment, time.Time) {
-		comment := newComment(issueComment, w.GetID(), subjectAt(repository, w.GetIssueURL()), w.GetUser().GetLogin(), w.GetBody(), w.GetCreatedAt().Time, w.GetUpdatedAt().Time)
-		// Only the page's address tells an issue from a pull request.
-		comment.OnIssue = strings.HasSuffix(path.Dir(w.GetHTMLURL()), "/issues")
-		return comment, comment.UpdatedAt
+	return changes(ctx, c, repository, "issues/comments", byLatestChange(url.Values{}), etag, since, func(w *gh.IssueComment) (Comment, time.Time) {
+		return fromIssueComment(repository, w), w.GetUpdatedAt().Time
 	})
 }
 
 // ChangedDiffComments lists the comments on all pull requests' diffs.
 func (c *Client) ChangedDiffComments(ctx context.Context, repository, etag string, since time.Time) (Changes[Comment], error) {
-	return changes(ctx, c, repository, "pulls/comments", url.Values{}, etag, since, func(w *gh.PullRequestComment) (Comment, time.Time) {
-		comment := newComment(diffComment, w.GetID(), subjectAt(repository, w.GetPullRequestURL()), w.GetUser().GetLogin(), w.GetBody(), w.GetCreatedAt().Time, w.GetUpdatedAt().Time)
-		return comment, comment.UpdatedAt
+	return changes(ctx, c, repository, "pulls/comments", byLatestChange(url.Values{}), etag, since, func(w *gh.PullRequestComment) (Comment, time.Time) {
+		return fromDiffComment(repository, w), w.GetUpdatedAt().Time
 	})
+}
+
+func fromIssueComment(repository string, w *gh.IssueComment) Comment {
+	comment := newComment(issueComment, w.GetID(), subjectAt(repository, w.GetIssueURL()), w.GetUser().GetLogin(), w.GetBody(), w.GetCreatedAt().Time, w.GetUpdatedAt().Time)
+	// Only the page's address tells an issue from a pull request.
+	comment.OnIssue = strings.HasSuffix(path.Dir(w.GetHTMLURL()), "/issues")
+	return comment
+}
+
+func fromDiffComment(repository string, w *gh.PullRequestComment) Comment {
+	return newComment(diffComment, w.GetID(), subjectAt(repository, w.GetPullRequestURL()), w.GetUser().GetLogin(), w.GetBody(), w.GetCreatedAt().Time, w.GetUpdatedAt().Time)
+}
+
+// Commands reads one pull request's comments, comments on its diff and reviews. It
+// returns those written since a time that hold a command to ci-bot, by any of its names or phrases.
+func (c *Client) Commands(ctx context.Context, subject ci.Subject, vocabulary commands.Vocabulary, since time.Time) (found []*ci.Comment, err error) {
+	login, err := c.Login(ctx)
+	if err != nil {
+		return nil, err
+	}
+	comments, commentsErr := readAll[*gh.IssueComment](ctx, c, fmt.Sprintf("repos/%s/issues/%d/comments", subject.Repository, subject.Number))
+	onDiff, onDiffErr := readAll[*gh.PullRequestComment](ctx, c, fmt.Sprintf("repos/%s/pulls/%d/comments", subject.Repository, subject.Number))
+	reviews, reviewsErr := c.Reviews(ctx, subject, "")
+	all := reviews.Items
+	for _, w := range comments {
+		all = append(all, fromIssueComment(subject.Repository, w))
+	}
+	for _, w := range onDiff {
+		all = append(all, fromDiffComment(subject.Repository, w))
+	}
+	for _, comment := range all {
+		if record := comment.Record(vocabulary, login); record != nil && !comment.CreatedAt.Before(since.Truncate(time.Second)) {
+			found = append(found, record)
+		}
+	}
+	return found, failure("list the pull request's comments", cmp.Or(commentsErr, onDiffErr, reviewsErr))
 }
 
 // Reviews lists a pull request's submitted reviews, or none if they are as they were.

@@ -13,7 +13,7 @@ type Pauses interface {
 	Pause(ctx context.Context, account string, until time.Time) error
 }
 
-// localPauses serves a command that has no database.
+// localPauses keeps the pauses in memory, for a command that has no database.
 type localPauses struct {
 	mu    sync.Mutex
 	until map[string]time.Time

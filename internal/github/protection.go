@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	gh "github.com/google/go-github/v60/github"
@@ -11,14 +12,23 @@ import (
 
 // Requirements is what a branch asks of a merge.
 type Requirements struct {
-	Checks []string // the names of statuses and check runs
-	Others []string // the rest, in words
+	Checks     []RequiredCheck
+	MergeQueue bool
+	// ForbiddenMethods lists the merge methods that are not allowed. It may hold duplicates.
+	ForbiddenMethods []string
+	Others           []string // the requirements other than checks, in words
+}
+
+// RequiredCheck is a status or a check run that a branch requires.
+type RequiredCheck struct {
+	Name  string
+	AppID int64 // the App that alone may report it; 0 for anyone
 }
 
 // Protection is a branch's classic protection, as far as any reader sees it.
 type Protection struct {
 	Enabled      bool
-	Checks       []string
+	Checks       []RequiredCheck
 	AdminsExempt bool
 }
 
@@ -28,7 +38,7 @@ func branchPath(repository, branch string) string {
 	return "repos/" + repository + "/branches/" + url.PathEscape(branch)
 }
 
-// Protection reads the summary that comes with a branch.
+// Protection reads the summary of a branch's protection, which needs no admin's rights.
 func (c *Client) Protection(ctx context.Context, repository, branch string) (Protection, error) {
 	var w struct {
 		Protection struct {
@@ -36,6 +46,10 @@ func (c *Client) Protection(ctx context.Context, repository, branch string) (Pro
 			Checks  struct {
 				Level    string   `json:"enforcement_level"`
 				Contexts []string `json:"contexts"`
+				Sources  []struct {
+					Context string `json:"context"`
+					AppID   int64  `json:"app_id"` // null or -1 for anyone
+				} `json:"checks"`
 			} `json:"required_status_checks"`
 		} `json:"protection"`
 	}
@@ -44,18 +58,26 @@ func (c *Client) Protection(ctx context.Context, repository, branch string) (Pro
 	if checks.Level == "off" {
 		checks.Contexts = nil
 	}
-	return Protection{w.Protection.Enabled || len(checks.Contexts) > 0, checks.Contexts, checks.Level == "non_admins"}, failure("read the branch", err)
+	p := Protection{Enabled: w.Protection.Enabled || len(checks.Contexts) > 0, AdminsExempt: checks.Level == "non_admins"}
+	apps := map[string]int64{}
+	for _, source := range checks.Sources {
+		apps[source.Context] = max(source.AppID, 0)
+	}
+	for _, name := range checks.Contexts {
+		p.Checks = append(p.Checks, RequiredCheck{name, apps[name]})
+	}
+	return p, failure("read the branch", err)
 }
 
 // ProtectionDetails says what a protected branch requires beside checks, which takes an admin's rights.
-func (c *Client) ProtectionDetails(ctx context.Context, repository, branch string) (others []string, err error) {
+func (c *Client) ProtectionDetails(ctx context.Context, repository, branch string) (r Requirements, err error) {
 	var p gh.Protection
 	if _, err := c.readInto(ctx, branchPath(repository, branch)+"/protection", &p); err != nil {
-		return nil, failure("read the branch's protection", err)
+		return r, failure("read the branch's protection", err)
 	}
 	add := func(required bool, what string) {
 		if required {
-			others = append(others, what)
+			r.Others = append(r.Others, what)
 		}
 	}
 	if reviews := p.RequiredPullRequestReviews; reviews != nil {
@@ -63,12 +85,14 @@ func (c *Client) ProtectionDetails(ctx context.Context, repository, branch strin
 		add(reviews.RequireCodeOwnerReviews, "a code owner's review")
 	}
 	add(p.RequiredStatusChecks != nil && p.RequiredStatusChecks.Strict, upToDate)
-	add(p.RequireLinearHistory != nil && p.RequireLinearHistory.Enabled, "linear history")
+	if p.RequireLinearHistory != nil && p.RequireLinearHistory.Enabled {
+		r.Others, r.ForbiddenMethods = append(r.Others, "linear history"), []string{"merge"}
+	}
 	add(p.RequiredConversationResolution != nil && p.RequiredConversationResolution.Enabled, "resolved conversations")
 	add(p.RequiredSignatures.GetEnabled(), "signed commits")
 	add(p.LockBranch.GetEnabled(), "no change at all, as it is locked")
 	add(p.Restrictions != nil, "that whoever merges, ci-bot too, is listed as allowed to push")
-	return others, nil
+	return r, nil
 }
 
 // Rules reads what the active rulesets, the organisation's too, require of a branch.
@@ -79,15 +103,26 @@ func (c *Client) Rules(ctx context.Context, repository, branch string) (r Requir
 		Parameters struct {
 			Checks []struct {
 				Context string `json:"context"`
+				AppID   int64  `json:"integration_id"`
 			} `json:"required_status_checks"`
-			Strict  bool `json:"strict_required_status_checks_policy"`
-			Reviews int  `json:"required_approving_review_count"`
+			Methods []string `json:"allowed_merge_methods"`
+			Strict  bool     `json:"strict_required_status_checks_policy"`
+			Reviews int      `json:"required_approving_review_count"`
 		} `json:"parameters"`
 	}
 	rules, err := readAll[rule](ctx, c, "repos/"+repository+"/rules/branches/"+url.PathEscape(branch))
 	for _, w := range rules {
 		for _, check := range w.Parameters.Checks {
-			r.Checks = append(r.Checks, check.Context)
+			r.Checks = append(r.Checks, RequiredCheck{check.Context, max(check.AppID, 0)})
+		}
+		r.MergeQueue = r.MergeQueue || w.Type == "merge_queue"
+		if w.Type == "required_linear_history" {
+			r.ForbiddenMethods = append(r.ForbiddenMethods, "merge")
+		}
+		for _, method := range []string{"merge", "squash", "rebase"} {
+			if allowed := w.Parameters.Methods; len(allowed) > 0 && !slices.Contains(allowed, method) {
+				r.ForbiddenMethods = append(r.ForbiddenMethods, method)
+			}
 		}
 		switch {
 		case w.Parameters.Strict:

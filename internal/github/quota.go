@@ -13,8 +13,8 @@ type Quota struct {
 	Reset            time.Time // on this machine's clock
 }
 
-// quotaOf reads the quota, if the answer tells it. A 401 tells that of anonymous
-// callers, which does not bind the token that comes next.
+// quotaOf reads the quota from an answer's headers, and reports whether they have one. A 401 reports the quota
+// of anonymous callers, which is ignored.
 func quotaOf(r *http.Response, now time.Time) (q Quota, told bool) {
 	q.Limit, _ = headerNumber(r, "X-RateLimit-Limit")
 	q.Remaining, told = headerNumber(r, "X-RateLimit-Remaining")
@@ -51,8 +51,8 @@ func (c *Client) Account(repository string) string {
 	return appAccount
 }
 
-// Quota says what GitHub last told of the quota that a repository's requests
-// draw on. It is zero if that was nothing, or the hour has ended since.
+// Quota returns the latest known quota for a repository's requests. It is zero if GitHub has reported none, or
+// if the quota has been renewed since.
 func (c *Client) Quota(repository string) Quota {
 	l := c.limiterOf(repository)
 	if l == nil {
@@ -66,8 +66,8 @@ func (c *Client) Quota(repository string) Quota {
 	return Quota{}
 }
 
-// ScarceUntil is in the future while under a tenth of the hour's quota is left
-// for a repository: it says when the quota is renewed.
+// ScarceUntil returns when a repository's quota is renewed, if less than a tenth of it is left. Otherwise it
+// returns zero.
 func (c *Client) ScarceUntil(repository string) time.Time {
 	if q := c.Quota(repository); q.Remaining*10 < q.Limit {
 		return q.Reset
@@ -75,5 +75,5 @@ func (c *Client) ScarceUntil(repository string) time.Time {
 	return time.Time{}
 }
 
-// AccountName is an account as people are shown it.
+// AccountName returns the name under which an account is shown to people.
 func AccountName(account string) string { return cmp.Or(account, "token") }

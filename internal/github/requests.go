@@ -25,7 +25,8 @@ func pages(read func(gh.ListOptions) (response *gh.Response, enough bool, err er
 	}
 }
 
-// readInto is for answers that the library's types lack fields for, or refuse.
+// readInto gets a path and decodes its JSON. It is for answers that the library's types lack fields for, or
+// cannot decode.
 func (c *Client) readInto(ctx context.Context, path string, into any) (*gh.Response, error) {
 	request, err := c.api.NewRequest(http.MethodGet, path, nil)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"ci-bot/internal/build"
 	"ci-bot/internal/ci"
 	"ci-bot/internal/config"
 	"ci-bot/internal/jenkins"
@@ -31,7 +32,7 @@ type draft struct {
 
 type job struct {
 	name, path string
-	declared   ci.Job
+	declared   build.Job
 	guesses    config.Map[string]
 	axes       []axis
 	notes      []string
@@ -88,7 +89,7 @@ func (d *draft) walk(ctx context.Context, client *jenkins.Client, e jenkins.Entr
 			if err == nil {
 				err = d.walk(ctx, client, child, depth+1)
 			}
-			if err != nil { // a list with a silent gap would make a gate with one
+			if err != nil { // skipping a job would silently leave it out of the gate
 				return err
 			}
 		}

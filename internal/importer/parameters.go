@@ -4,14 +4,14 @@ import (
 	"slices"
 	"strings"
 
-	"ci-bot/internal/ci"
+	"ci-bot/internal/build"
 	"ci-bot/internal/config"
 	"ci-bot/internal/names"
 )
 
-// usual holds the names that jobs give to what a placeholder stands for, the
-// likeliest first, in lower case and without separators.
-var usual = []struct {
+// commonParameters lists, for each placeholder, the parameter names that jobs commonly use for it. They are in
+// lower case and without separators, the likeliest first.
+var commonParameters = []struct {
 	placeholder, standard string
 	names                 []string
 }{
@@ -24,7 +24,7 @@ var usual = []struct {
 var separators = strings.NewReplacer("_", "", "-", "", ".", "", " ", "")
 
 // distinct keeps the first parameter of each name. Jenkins lets a job declare one twice, but a config cannot set it twice.
-func distinct(parameters []ci.Parameter) (first []ci.Parameter) {
+func distinct(parameters []build.Parameter) (first []build.Parameter) {
 	seen := map[string]bool{}
 	for _, p := range parameters {
 		if !seen[p.Name] {
@@ -34,10 +34,11 @@ func distinct(parameters []ci.Parameter) (first []ci.Parameter) {
 	return first
 }
 
-// guess maps the job's own parameters, unless it declares ci-bot's.
+// guess maps the job's own parameters to placeholders by their names, unless the job declares ci-bot's
+// standard ones.
 func (j *job) guess() {
-	for _, u := range usual {
-		if slices.ContainsFunc(j.declared.Parameters, func(p ci.Parameter) bool { return p.Name == u.standard }) {
+	for _, u := range commonParameters {
+		if slices.ContainsFunc(j.declared.Parameters, func(p build.Parameter) bool { return p.Name == u.standard }) {
 			continue
 		}
 		for _, name := range u.names {
@@ -58,7 +59,7 @@ type axis struct {
 }
 
 // suggest makes an axis of a choice parameter. Jobs share one only if they offer the same choices.
-func (d *draft) suggest(j *job, p ci.Parameter) {
+func (d *draft) suggest(j *job, p build.Parameter) {
 	if i := slices.IndexFunc(d.axes, func(a axis) bool { return a.parameter == p.Name && slices.Equal(a.choices, p.Choices) }); i >= 0 {
 		j.axes = append(j.axes, d.axes[i])
 		return

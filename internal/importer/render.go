@@ -23,7 +23,8 @@ func quote(text string) string {
 	return strconv.Quote(text)
 }
 
-// comment keeps a name from Jenkins from ending the line.
+// comment writes a YAML comment. It replaces unprintable characters, so that a name from Jenkins cannot end
+// the line.
 func comment(text string) string {
 	return "# " + strings.Map(func(r rune) rune {
 		if !unicode.IsPrint(r) {
@@ -107,7 +108,7 @@ func (j *job) render(p *page, common string) {
 	for _, guess := range j.guesses {
 		p.line(4, quote(guess.Key)+": "+quote(guess.Value))
 	}
-	// A choice may as well be between staging and production, so a person turns it on.
+	// The matrix is left commented out, since a choice could be between staging and production.
 	var rows []string
 	for _, a := range j.axes {
 		rows = append(rows, a.row())

@@ -10,7 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"ci-bot/internal/ci"
+	"ci-bot/internal/build"
+	"ci-bot/internal/call"
 	standin "ci-bot/internal/standin/jenkins"
 	"ci-bot/internal/testenv"
 )
@@ -25,6 +26,9 @@ func answering(t *testing.T, status int, body string, header ...string) *Client 
 	})), "alice", "token"))(t)
 }
 
+// first is the first build of the job "x".
+var first = BuildID{Job: "x", Number: 1}
+
 // withJob is a stand-in that has the job "x", and its client.
 func withJob(t *testing.T, job standin.Job) (*standin.Server, *Client) {
 	jenkins := standin.New(standin.Options{User: "u", Token: "t"})
@@ -34,7 +38,7 @@ func withJob(t *testing.T, job standin.Job) (*standin.Server, *Client) {
 
 func TestAnswersRecordedFromRealServers(t *testing.T) {
 	ctx := t.Context()
-	brief := func(b ci.Build, err error) string {
+	brief := func(b build.Snapshot, err error) string {
 		return fmt.Sprintf("#%d q%d %v %q cancelled=%v ours=%v %v", b.Number, b.QueueID, b.Finished, b.Result, b.Cancelled, b.Ours, err)
 	}
 	build := func(c *Client) string { return brief(c.Build(ctx, "x", 1)) }
@@ -57,14 +61,24 @@ func TestAnswersRecordedFromRealServers(t *testing.T) {
 			b, err := c.Build(ctx, "x", 1)
 			return fmt.Sprint(b.Number, b.Finished, b.Ours, b.Parameters["PR_ID"], err)
 		}, "32777 false true34761<nil>"},
-		"job-freestyle-parameterised.json": {func(c *Client) string { return fmt.Sprint(c.Job(ctx, "fish")) }, "{true 8 [{bear true [] true} {fish false [] salmon}]} <nil>"},
-		"queue-item-blocked.json":          {queued, `#0 q143 false "" cancelled=false ours=true <nil>`},
-		"queue-item-cancelled.json":        {queued, `#0 q143 false "" cancelled=true ours=true <nil>`},
+		"job-freestyle-parameterised.json": {func(c *Client) string {
+			return fmt.Sprint(c.Job(ctx, "fish")) + fmt.Sprint(c.Defaults(ctx, "fish"))
+		}, "{true 8 [{bear true []} {fish false []}]} <nil>map[bear:true fish:salmon] <nil>"},
+		"queue-item-blocked.json":   {queued, `#0 q143 false "" cancelled=false ours=true <nil>`},
+		"queue-item-cancelled.json": {queued, `#0 q143 false "" cancelled=true ours=true <nil>`},
 		"queue-item-started.json": {func(c *Client) string {
 			var i item
 			return fmt.Sprint(c.get(ctx, "/", "", "", &i), i.ID, i.Executable.Number)
 		}, "<nil> 143 14"},
-		"testreport-matrix.json": {func(c *Client) string { return fmt.Sprint(c.FailedTests(ctx, "x", 1)) }, "[ember-cli-v3.18.0 torrent-stream-v1.2.0] <nil>"},
+		"testreport-matrix.json": {func(c *Client) string {
+			var failed []string
+			err := c.TestResults(ctx, first, func(test TestCase) {
+				if test.Status == TestFailed {
+					failed = append(failed, test.Name+" on "+test.Configuration)
+				}
+			})
+			return fmt.Sprint(failed, err)
+		}, "[ember-cli-v3.18.0 on nodes=centos7-ppcle torrent-stream-v1.2.0 on nodes=centos7-ppcle] <nil>"},
 	}
 	paths := testenv.Must(filepath.Glob(filepath.Join(testenv.Shared(t, "jenkins-responses"), "*.json")))(t)
 	if len(paths) != len(cases) {
@@ -83,24 +97,24 @@ func TestWhatAFailedStartMeans(t *testing.T) {
 	closed.Close()
 	for name, c := range map[string]struct {
 		client *Client
-		want   ci.Cause
+		want   call.Cause
 	}{
-		"no connection":        {testenv.Must(New(closed.URL, "", ""))(t), ci.NotDone},
-		"a proxy's 504":        {answering(t, 504, ""), ci.Unknown},
-		"a login page":         {answering(t, 200, "<html>"), ci.Unknown},
-		"no queue item":        {answering(t, 201, "", "Location", "/job/x/"), ci.Unknown},
-		"a veto":               {answering(t, 302, "", "Location", "/job/x/"), ci.Refused},
-		"a status and X-Error": {answering(t, 403, "", "X-Error", "no"), ci.Refused},
+		"no connection":        {testenv.Must(New(closed.URL, "", ""))(t), call.NotDone},
+		"a proxy's 504":        {answering(t, 504, ""), call.Unknown},
+		"a login page":         {answering(t, 200, "<html>"), call.Unknown},
+		"no queue item":        {answering(t, 201, "", "Location", "/job/x/"), call.Unknown},
+		"a veto":               {answering(t, 302, "", "Location", "/job/x/"), call.Refused},
+		"a status and X-Error": {answering(t, 403, "", "X-Error", "no: http://127.0.0.1/x"), call.Denied},
 	} {
 		_, _, err := c.client.Start(t.Context(), "x", false, nil)
-		if !ci.Is(err, c.want) || strings.Contains(ci.Explain(err).Reason, "127.0.0.1") {
+		if !call.Is(err, c.want) || strings.Contains(call.AsFailure(err).Reason, "127.0.0.1") {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
-	if _, err := answering(t, 200, "<html>").Job(t.Context(), "x"); !ci.Is(err, ci.Unknown) {
+	if _, err := answering(t, 200, "<html>").Job(t.Context(), "x"); !call.Is(err, call.Denied) {
 		t.Errorf("a page in place of JSON: %v", err)
 	}
-	if _, err := answering(t, 404, "").Build(t.Context(), "x", 1); !ci.Is(err, ci.NotDone) {
+	if _, err := answering(t, 404, "").Build(t.Context(), "x", 1); !call.Is(err, call.NotDone) {
 		t.Errorf("a proxy's 404 must not say that there is no build: %v", err)
 	}
 }

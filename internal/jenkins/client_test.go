@@ -9,7 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"ci-bot/internal/ci"
+	"ci-bot/internal/build"
+	"ci-bot/internal/call"
 	standin "ci-bot/internal/standin/jenkins"
 	"ci-bot/internal/testenv"
 )
@@ -38,7 +39,7 @@ func host(t *testing.T, handler http.Handler) string {
 	return server.URL
 }
 
-func await(t *testing.T, what string, read func() (ci.Build, error), done func(ci.Build) bool) ci.Build {
+func await(t *testing.T, what string, read func() (build.Snapshot, error), done func(build.Snapshot) bool) build.Snapshot {
 	t.Helper()
 	for giveUp := time.After(time.Minute); ; {
 		b, err := read()
@@ -53,6 +54,13 @@ func await(t *testing.T, what string, read func() (ci.Build, error), done func(c
 	}
 }
 
+func underWay(t *testing.T, c *Client) []build.Snapshot {
+	t.Helper()
+	all, _, err := c.UnderWay(t.Context(), true)
+	testenv.OK(t, err)
+	return all
+}
+
 func TestABuildFromStartToStop(t *testing.T) {
 	c, ctx := connect(t, slowJob), t.Context()
 	job := testenv.Must(c.Job(ctx, slowJob))(t)
@@ -64,22 +72,22 @@ func TestABuildFromStartToStop(t *testing.T) {
 	if err != nil || joined {
 		t.Fatal(joined, err)
 	}
-	b := await(t, "to start", func() (ci.Build, error) { return c.Item(ctx, slowJob, id) }, func(b ci.Build) bool { return b.Number != 0 })
+	b := await(t, "to start", func() (build.Snapshot, error) { return c.Item(ctx, slowJob, id) }, func(b build.Snapshot) bool { return b.Number != 0 })
 	if b.Number != job.NextBuild || b.QueueID != id || !b.Carries(sent) || !b.Ours || b.Others || b.Finished {
 		t.Errorf("the build: %+v", b)
 	}
-	isIt := func(other ci.Build) bool {
+	isIt := func(other build.Snapshot) bool {
 		return other.Job == slowJob && other.Number == b.Number && other.Carries(sent)
 	}
 	if found := testenv.Must(c.Search(ctx, slowJob, b.Number))(t); len(found) != 1 || !isIt(found[0]) {
 		t.Errorf("search: %+v", found)
 	}
-	if active := testenv.Must(c.UnderWay(ctx, true))(t); !slices.ContainsFunc(active, isIt) {
+	if active := underWay(t, c); !slices.ContainsFunc(active, isIt) {
 		t.Errorf("activity: %+v", active)
 	}
 
-	testenv.OK(t, c.Stop(ctx, b, ci.Interrupt))
-	b = await(t, "to end", func() (ci.Build, error) { return c.Build(ctx, slowJob, b.Number) }, func(b ci.Build) bool { return b.Finished })
+	testenv.OK(t, c.Stop(ctx, b, build.Interrupt))
+	b = await(t, "to end", func() (build.Snapshot, error) { return c.Build(ctx, slowJob, b.Number) }, func(b build.Snapshot) bool { return b.Finished })
 	if b.Result != "ABORTED" {
 		t.Errorf("the result: %+v", b)
 	}
@@ -101,11 +109,11 @@ func TestAQueuedItem(t *testing.T) {
 	if again, joined := start(run); again != first || !joined {
 		t.Errorf("an equal request: item %d, joined %v", again, joined)
 	}
-	if _, err := c.Item(ctx, slowJob, first); !ci.Is(err, ci.Missing) {
+	if _, err := c.Item(ctx, slowJob, first); !call.Is(err, call.Missing) {
 		t.Errorf("another job's item: %v", err)
 	}
 	for _, id := range []int64{first, second} {
-		testenv.OK(t, c.Stop(ctx, ci.Build{Job: queuedJob, QueueID: id}, ""))
+		testenv.OK(t, c.Stop(ctx, build.Snapshot{Job: queuedJob, QueueID: id}, ""))
 		if b := testenv.Must(c.Item(ctx, queuedJob, id))(t); !b.Cancelled {
 			t.Errorf("not cancelled: %+v", b)
 		}
@@ -114,13 +122,13 @@ func TestAQueuedItem(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	c, ctx := connect(t, slowJob), t.Context()
-	if _, err := c.Job(ctx, "ci-bot-test/no#such?job"); !ci.Is(err, ci.Missing) {
+	if _, err := c.Job(ctx, "ci-bot-test/no#such?job"); !call.Is(err, call.Missing) {
 		t.Errorf("a missing job: %v", err)
 	}
-	if _, _, err := c.Start(ctx, slowJob, false, nil); !ci.Is(err, ci.Outdated) {
+	if _, _, err := c.Start(ctx, slowJob, false, nil); !call.Is(err, call.Outdated) {
 		t.Errorf("no parameters for a job that has them: %v", err)
 	}
-	if _, err := testenv.Must(New(c.base, c.auth.Username, "wrong"))(t).Job(ctx, slowJob); !ci.Is(err, ci.Refused) {
+	if _, err := testenv.Must(New(c.base, c.auth.Username, "wrong"))(t).Job(ctx, slowJob); !call.Is(err, call.Denied) {
 		t.Errorf("a wrong token: %v", err)
 	}
 }

@@ -5,10 +5,10 @@ import (
 	"context"
 	"strings"
 
-	"ci-bot/internal/ci"
+	"ci-bot/internal/build"
 )
 
-// Kind is what stands at a path.
+// Kind is the type of a Jenkins item.
 type Kind int
 
 // The kinds. An organisation folder is a Folder.
@@ -23,11 +23,11 @@ type Entry struct {
 	Path     string
 	Kind     Kind
 	Disabled bool
-	Job      ci.Job   // of a PlainJob
-	Children []string // their names, without the path
+	Job      build.Job // of a PlainJob
+	Children []string  // their names, without the path
 }
 
-// Entry reads what stands at a path. The empty path is Jenkins's top level.
+// Entry reads the item at a path. The empty path is Jenkins's top level.
 func (c *Client) Entry(ctx context.Context, path string) (Entry, error) {
 	var w struct {
 		job

@@ -19,6 +19,29 @@ func jobPath(job string) string {
 
 func buildPath(job string, number int) string { return fmt.Sprintf("%s%d/", jobPath(job), number) }
 
+// BuildID names a build or, with a configuration such as "compiler=gcc,os=linux", one run of a matrix project's build.
+type BuildID struct {
+	Job           string
+	Number        int
+	Configuration string
+}
+
+func (id BuildID) String() string {
+	return fmt.Sprintf("build %d of %s", id.Number, describeJob(id.fullName()))
+}
+
+// fullName is what Jenkins calls the job or the configuration.
+func (id BuildID) fullName() string { return strings.TrimSuffix(id.Job+"/"+id.Configuration, "/") }
+
+// path puts the configuration before the number. In the other order, Jenkins redirects to an earlier build's run if
+// this build has none.
+func (id BuildID) path() string {
+	if id.Configuration == "" {
+		return buildPath(id.Job, id.Number)
+	}
+	return fmt.Sprintf("%s%s/%d/", jobPath(id.Job), url.PathEscape(id.Configuration), id.Number)
+}
+
 var (
 	jobAddress   = regexp.MustCompile(`(?:^|/)((?:job/[^/]+/)+)(?:(\d+)/)?$`)
 	queueAddress = regexp.MustCompile(`/queue/item/(\d{1,18})/?$`)

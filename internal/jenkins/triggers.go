@@ -1,66 +1,34 @@
 package jenkins
 
 import (
+	"cmp"
 	"context"
-	"encoding/xml"
-	"net/http"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
-	"ci-bot/internal/ci"
+	"ci-bot/internal/call"
 )
 
-// ByScan stands, among triggers, for a multibranch project's scans and events.
+// ByScan is the trigger that Triggers reports for a multibranch project that builds on its scans and events.
 const ByScan = "its scans and GitHub's events"
 
 // ByUpstream is the cause of a build that another job started.
 const ByUpstream = "UpstreamCause"
 
-// element is any part of a config.xml, whose shape depends on the plugins.
-type element struct {
-	XMLName  xml.Name
-	Text     string    `xml:",chardata"`
-	Children []element `xml:",any"`
-}
-
-// all finds the elements of a name, at any depth.
-func (e element) all(name string) (found []element) {
-	for _, child := range e.Children {
-		if child.XMLName.Local == name {
-			found = append(found, child)
-		}
-		found = append(found, child.all(name)...)
-	}
-	return found
-}
-
-// Jenkins declares XML 1.1, which encoding/xml refuses, and may use that
-// version's references to control characters.
-var onlyInXML11 = regexp.MustCompile(`^\s*<\?xml[^>]*\?>|&#x1?[0-9a-fA-F];`)
-
 // Triggers lists what, in the settings of a job or a multibranch project,
-// starts builds unasked. It takes the permission Job/ExtendedRead. Only names
-// leave here: the settings may hold secrets.
+// starts builds unasked. It takes the permission Job/ExtendedRead.
 func (c *Client) Triggers(ctx context.Context, e Entry) (triggers []string, err error) {
-	a, err := c.send(ctx, request{method: http.MethodGet, folder: jobPath(e.Path), leaf: "config.xml"})
+	root, err := c.configXML(ctx, e.Path, "its config.xml")
 	if err != nil {
 		return nil, err
 	}
-	if a.status != http.StatusOK {
-		return nil, a.failure("its config.xml", "read")
-	}
-	var root element
-	if xml.Unmarshal([]byte(onlyInXML11.ReplaceAllString(a.body, "")), &root) != nil || root.XMLName.Local == "html" {
-		return nil, &ci.Failure{Reason: "Jenkins's answer is not a config.xml"}
-	}
-	if e.Kind == Multibranch { // whose own triggers start scans, not builds
-		if sources := root.all("jenkins.branch.BranchSource"); len(sources) == 0 {
-			return nil, &ci.Failure{Reason: "Its config.xml names no branch source"}
-		} else if slices.ContainsFunc(sources, buildsByItself) {
-			return []string{ByScan}, nil
+	if e.Kind == Multibranch { // a multibranch project's own triggers start scans, not builds
+		if builds, err := c.buildsPullRequests(ctx, e.Path, root); err != nil || !builds {
+			return nil, err
 		}
-		return nil, nil
+		return []string{ByScan}, nil
 	}
 	for _, list := range root.all("triggers") {
 		for _, trigger := range list.Children {
@@ -70,23 +38,98 @@ func (c *Client) Triggers(ctx context.Context, e Entry) (triggers []string, err 
 	return triggers, nil
 }
 
-// buildsByItself reports whether a branch source lacks a suppression that
-// covers both scans and events, for pull requests.
-func buildsByItself(source element) bool {
-	partial := func(e element) bool { return e.Text != "NONE" }
-	exempts := func(e element) bool {
-		pattern, err := regexp.Compile("^(?:" + e.Text + ")$")
-		return err != nil || pattern.MatchString("PR-1")
+// samplePullRequests are the names against which a setting's pattern is tried, to tell whether it matches pull
+// requests.
+var samplePullRequests = []string{"PR-1", "PR-23", "PR-456", "PR-7890", "PR-12345"}
+
+// buildsPullRequests reports whether a multibranch project builds pull requests
+// by itself. Jenkins asks the branch source and the organisation folder
+// separately, and either can suppress a build.
+func (c *Client) buildsPullRequests(ctx context.Context, project string, settings element) (bool, error) {
+	sources, err := branchSources(settings)
+	if err != nil {
+		return false, err
 	}
-	return !slices.ContainsFunc(source.all("jenkins.branch.NoTriggerBranchProperty"), func(property element) bool {
-		return !slices.ContainsFunc(property.all("strategy"), partial) && !slices.ContainsFunc(property.all("triggeredBranchesRegex"), exempts)
-	})
+	onFolder, doubt := c.folderSuppression(ctx, path.Dir(project))
+	builds := false
+	for _, source := range sources {
+		for _, name := range samplePullRequests {
+			rules := slices.Clone(onFolder)
+			for _, property := range branchProperties(source.child("strategy"), name).all("jenkins.branch.NoTriggerBranchProperty") {
+				rules = append(rules, readSuppression(property, "triggeredBranchesRegex", "^$"))
+			}
+			suppressed, err := suppressesAll(rules, name)
+			builds, doubt = builds || !suppressed, cmp.Or(doubt, err)
+		}
+	}
+	if !builds {
+		return false, nil // what could not be read could only suppress more
+	}
+	return doubt == nil, doubt
+}
+
+// folderSuppression reads the suppression of an organisation folder, which its
+// projects' settings do not show. Any other folder has none.
+func (c *Client) folderSuppression(ctx context.Context, folder string) (rules []suppression, err error) {
+	if folder == "." {
+		return nil, nil
+	}
+	var item struct {
+		Class string `json:"_class"`
+	}
+	if err := c.get(ctx, jobPath(folder), "name", "the folder "+folder, &item); err != nil || item.Class != "jenkins.branch.OrganizationFolder" {
+		return nil, err
+	}
+	root, err := c.configXML(ctx, folder, "the config.xml of the organisation folder "+folder)
+	if err != nil {
+		return nil, err
+	}
+	for _, property := range root.all("jenkins.branch.NoTriggerOrganizationFolderProperty") {
+		rules = append(rules, readSuppression(property, "branches", ".*"))
+	}
+	return rules, nil
+}
+
+// suppression is one "Suppress automatic SCM triggering". Jenkins never builds
+// a name that the pattern does not match. For the other names, the strategy
+// suppresses the builds of scans ("INDEXING"), those of "EVENTS", or "NONE".
+type suppression struct{ pattern, strategy string }
+
+// readSuppression uses the given pattern for a property that was saved without one.
+func readSuppression(property element, patternField, pattern string) suppression {
+	if field := property.child(patternField); field.exists() {
+		pattern = field.Text
+	}
+	return suppression{pattern, property.child("strategy").Text}
+}
+
+// suppressesAll reports whether the rules together keep both scans and events
+// from building a name. The error is for a rule that it could not apply in full.
+func suppressesAll(rules []suppression, name string) (_ bool, doubt error) {
+	var scans, events bool
+	for _, rule := range rules {
+		if pattern, err := regexp.Compile("^(?:" + rule.pattern + ")$"); err != nil {
+			doubt = &call.Failure{Reason: `The pattern of "Suppress automatic SCM triggering" uses syntax that ci-bot cannot read, such as a lookahead`}
+		} else if !pattern.MatchString(name) {
+			return true, nil
+		}
+		scans, events = scans || rule.strategy == "INDEXING", events || rule.strategy == "EVENTS"
+	}
+	return scans && events, doubt
+}
+
+// OverridesSuppression reports whether the Jenkinsfile of a multibranch
+// project's job has set overrideIndexTriggers(true), which outranks every
+// suppression. It takes the permission Job/ExtendedRead.
+func (c *Client) OverridesSuppression(ctx context.Context, job string) (bool, error) {
+	root, err := c.configXML(ctx, job, "the config.xml of "+job)
+	return root.child("properties").child("jenkins.branch.OverrideIndexTriggersJobProperty").child("enableTriggers").Text == "true", err
 }
 
 // UnaskedCauses lists the causes of those of a job's last five builds that no user asked for.
 func (c *Client) UnaskedCauses(ctx context.Context, path string) ([]string, error) {
 	var j job
-	if err := c.get(ctx, jobPath(path), "builds[actions[causes[userId]]]{0,5}", named(path), &j); err != nil {
+	if err := c.get(ctx, jobPath(path), "builds[actions[causes[userId]]]{0,5}", describeJob(path), &j); err != nil {
 		return nil, err
 	}
 	var all []string

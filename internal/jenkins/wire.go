@@ -2,32 +2,35 @@ package jenkins
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strings"
 	"time"
 
-	json "github.com/go-json-experiment/json/v1"
-
-	"ci-bot/internal/ci"
+	"ci-bot/internal/build"
+	"ci-bot/internal/call"
 )
 
-// The trees that ask for the types below. The library's own types lack
-// inProgress and the revision, and cannot hold a boolean parameter.
+// These are the values of the API's tree parameter that select the fields of the types below. The library's
+// own types lack inProgress and the revision, and cannot hold a boolean parameter.
 const (
 	actionsTree = "actions[parameters[name,value],causes[userId],revision[hash,pullHash]]"
-	buildTree   = "number,queueId,building,inProgress,result,timestamp,duration," + actionsTree
-	itemTree    = "id,cancelled,task[url],executable[number]," + actionsTree
-	jobTree     = "buildable,nextBuildNumber,property[parameterDefinitions[name,type,choices,defaultParameterValue[value]]]"
+	buildTree   = "number,queueId,building,inProgress,result,timestamp,duration," +
+		"actions[parameters[name,value],causes[userId,shortDescription],revision[hash,pullHash]]"
+	itemTree = "id,cancelled,task[url],executable[number]," + actionsTree
+	jobTree  = "buildable,nextBuildNumber,property[parameterDefinitions[name,type,choices]]"
 )
 
 type action struct {
+	Class      string `json:"_class"`
 	Parameters []struct {
 		Name  string          `json:"name"`
 		Value json.RawMessage `json:"value"`
 	} `json:"parameters"`
 	Causes []struct {
-		Class  string `json:"_class"`
-		UserID string `json:"userId"`
+		Class       string `json:"_class"`
+		UserID      string `json:"userId"`
+		Description string `json:"shortDescription"`
 	} `json:"causes"`
 	Revision struct {
 		Hash     string `json:"hash"`
@@ -35,7 +38,7 @@ type action struct {
 	} `json:"revision"`
 }
 
-type build struct {
+type buildJSON struct {
 	URL        string   `json:"url"`
 	Number     int      `json:"number"`
 	QueueID    int64    `json:"queueId"`
@@ -48,8 +51,11 @@ type build struct {
 }
 
 type item struct {
-	ID        int64 `json:"id"`
-	Cancelled bool  `json:"cancelled"`
+	ID        int64  `json:"id"`
+	Cancelled bool   `json:"cancelled"`
+	Why       string `json:"why"`
+	Stuck     bool   `json:"stuck"`
+	Since     int64  `json:"inQueueSince"`
 	Task      struct {
 		URL string `json:"url"`
 	} `json:"task"`
@@ -63,39 +69,49 @@ type job struct {
 	Buildable *bool `json:"buildable"` // not every kind of folder says
 	NextBuild int   `json:"nextBuildNumber"`
 	Property  []struct {
-		Definitions []struct {
-			Name    string          `json:"name"`
-			Type    string          `json:"type"`
-			Choices json.RawMessage `json:"choices"` // plugins give it other shapes
-			Default struct {
-				Value json.RawMessage `json:"value"`
-			} `json:"defaultParameterValue"`
-		} `json:"parameterDefinitions"`
+		Class       string       `json:"_class"`
+		Definitions []definition `json:"parameterDefinitions"`
 	} `json:"property"`
-	Builds    []build `json:"builds"`
-	AllBuilds []build `json:"allBuilds"`
+	Builds []buildJSON `json:"builds"`
+}
+
+type definition struct {
+	Class   string          `json:"_class"`
+	Name    string          `json:"name"`
+	Type    string          `json:"type"`
+	Choices json.RawMessage `json:"choices"` // plugins give it other shapes
+	Default struct {
+		Value json.RawMessage `json:"value"`
+	} `json:"defaultParameterValue"`
 }
 
 func (j job) disabled() bool { return j.Buildable != nil && !*j.Buildable }
 
-func (j job) convert() (ci.Job, error) {
-	converted := ci.Job{Buildable: j.Buildable != nil && *j.Buildable, NextBuild: j.NextBuild}
+// definitions lists the job's parameters. If it has two such properties, Jenkins uses only the first.
+func (j job) definitions() []definition {
 	for _, property := range j.Property {
-		for _, d := range property.Definitions {
-			p := ci.Parameter{Name: d.Name, Boolean: d.Type == "BooleanParameterDefinition"}
-			p.Default, _ = text(d.Default.Value)
-			if d.Type == "ChoiceParameterDefinition" && d.Choices != nil {
-				if err := json.Unmarshal(d.Choices, &p.Choices); err != nil {
-					return ci.Job{}, &ci.Failure{Reason: "Jenkins lists the choices of " + d.Name + " in an unknown form", Err: err}
-				}
-			}
-			converted.Parameters = append(converted.Parameters, p)
+		if property.Definitions != nil {
+			return property.Definitions
 		}
+	}
+	return nil
+}
+
+func (j job) convert() (build.Job, error) {
+	converted := build.Job{Buildable: j.Buildable != nil && *j.Buildable, NextBuild: j.NextBuild}
+	for _, d := range j.definitions() {
+		p := build.Parameter{Name: d.Name, Boolean: d.Type == "BooleanParameterDefinition"}
+		if d.Type == "ChoiceParameterDefinition" && d.Choices != nil {
+			if err := json.Unmarshal(d.Choices, &p.Choices); err != nil {
+				return build.Job{}, &call.Failure{Reason: "Jenkins lists the choices of " + d.Name + " in an unknown form", Err: err}
+			}
+		}
+		converted.Parameters = append(converted.Parameters, p)
 	}
 	return converted, nil
 }
 
-func (b build) convert(job, user string) ci.Build {
+func (b buildJSON) convert(job, user string) build.Snapshot {
 	converted := describe(b.Actions, user)
 	converted.Job, converted.Number, converted.QueueID = job, b.Number, b.QueueID
 	converted.StartedAt = time.UnixMilli(b.Timestamp).UTC()
@@ -106,10 +122,13 @@ func (b build) convert(job, user string) ci.Build {
 	return converted
 }
 
-// convert gives no job for a running pipeline's wait for a machine, whose task is the build.
-func (i item) convert(user string) ci.Build {
+// convert turns a queue item into a Snapshot. Job is empty if the item is a running pipeline's wait for a
+// machine, since its task is then a build.
+func (i item) convert(user string) build.Snapshot {
 	converted := describe(i.Actions, user)
 	converted.QueueID, converted.Cancelled = i.ID, i.Cancelled
+	why, _, _ := strings.Cut(i.Why, " (ETA") // which would change with each listing
+	converted.Wait = build.QueueWait{Why: build.Brief(why), Since: time.UnixMilli(i.Since).UTC(), Stuck: i.Stuck}
 	if job, number := locate(i.Task.URL); number == 0 {
 		converted.Job = job
 	}
@@ -117,20 +136,29 @@ func (i item) convert(user string) ci.Build {
 }
 
 var (
-	// repeats are the causes of builds that copy another's parameters.
-	repeats = []string{"ReplayCause", "RestartDeclarativePipelineCause", "RebuildCause"}
-	// foreign are the causes that name no user, and yet are somebody else's doing.
-	foreign = []string{"UpstreamCause", "TimerTriggerCause", "RemoteCause", "SCMTriggerCause"}
+	// replayCauses are the causes of builds that copy another's parameters.
+	replayCauses = []string{"ReplayCause", "RestartDeclarativePipelineCause", "RebuildCause"}
+	// foreignCauses are the causes that name no user, and yet are somebody else's doing.
+	foreignCauses = []string{"UpstreamCause", "TimerTriggerCause", "RemoteCause", "SCMTriggerCause"}
+	// automatic are the causes of the builds that a multibranch project starts by itself.
+	automatic = []string{"BranchIndexingCause", "BranchEventCause"}
 )
 
-func describe(actions []action, user string) ci.Build {
-	if len(actions) == 0 { // as for thousands of builds on each tick
-		return ci.Build{}
+func describe(actions []action, user string) build.Snapshot {
+	if len(actions) == 0 { // the watcher lists thousands of builds with no actions, so avoid allocating for them
+		return build.Snapshot{}
 	}
-	b := ci.Build{Parameters: map[string]string{}, Hidden: map[string]bool{}}
+	b := build.Snapshot{Parameters: map[string]string{}, Hidden: map[string]bool{}}
+	causes, automaticCauses := 0, 0
 	for _, a := range actions {
+		if strings.HasSuffix(a.Class, "InterruptedBuildAction") { // this action's causes say why the build was aborted, not why it started
+			if len(a.Causes) > 0 {
+				b.Interruption = cmp.Or(b.Interruption, build.Brief(a.Causes[0].Description))
+			}
+			continue
+		}
 		for _, p := range a.Parameters {
-			if value, shown := text(p.Value); shown {
+			if value, shown := parameterText(p.Value); shown {
 				b.Parameters[p.Name] = value
 			} else {
 				b.Hidden[p.Name] = true
@@ -140,18 +168,22 @@ func describe(actions []action, user string) ci.Build {
 			ours := strings.EqualFold(cause.UserID, user)
 			b.Ours = b.Ours || ours
 			is := func(class string) bool { return strings.HasSuffix(cause.Class, class) }
-			b.Others = b.Others || !ours && cause.UserID != "" || slices.ContainsFunc(foreign, is)
-			b.Replay = b.Replay || slices.ContainsFunc(repeats, is)
+			b.Others = b.Others || !ours && cause.UserID != "" || slices.ContainsFunc(foreignCauses, is)
+			b.Replay = b.Replay || slices.ContainsFunc(replayCauses, is)
+			if causes++; slices.ContainsFunc(automatic, is) {
+				automaticCauses++
+			}
 		}
 		// The first revision is the job's own; a shared library may add another.
 		b.Revision = cmp.Or(b.Revision, a.Revision.PullHash, a.Revision.Hash)
 	}
+	b.Automatic = causes > 0 && causes == automaticCauses
 	return b
 }
 
-// text spells a parameter's value. A password's is not shown, and a plugin's own
-// type cannot be compared.
-func text(value json.RawMessage) (s string, shown bool) {
+// parameterText returns a parameter's value as text. shown is false for a password, which Jenkins hides, and
+// for a plugin's own type, which cannot be compared.
+func parameterText(value json.RawMessage) (s string, shown bool) {
 	switch {
 	case value == nil || string(value) == "null" || value[0] == '[' || value[0] == '{':
 		return "", false

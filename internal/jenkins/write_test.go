@@ -3,21 +3,22 @@ package jenkins
 import (
 	"testing"
 
-	"ci-bot/internal/ci"
+	"ci-bot/internal/build"
+	"ci-bot/internal/call"
 	standin "ci-bot/internal/standin/jenkins"
 	"ci-bot/internal/testenv"
 )
 
 func TestOnlyARedirectToTheJobIsAVeto(t *testing.T) {
-	for location, want := range map[string]ci.Cause{
-		".":                                   ci.Refused,
-		"http://inside.invalid/ci/job/X/":     ci.Refused,
-		"/login?from=/job/x/":                 ci.Unknown,
-		"https://jenkins.invalid/job/x/build": ci.Unknown,
-		"https://jenkins.invalid/closed.html": ci.Unknown,
-		"":                                    ci.Unknown,
+	for location, want := range map[string]call.Cause{
+		".":                                   call.Refused,
+		"http://inside.invalid/ci/job/X/":     call.Refused,
+		"/login?from=/job/x/":                 call.Denied,
+		"https://jenkins.invalid/job/x/build": call.Unknown,
+		"https://jenkins.invalid/closed.html": call.Unknown,
+		"":                                    call.Unknown,
 	} {
-		if _, _, err := answering(t, 302, "", "Location", location).Start(t.Context(), "x", false, nil); !ci.Is(err, want) {
+		if _, _, err := answering(t, 302, "", "Location", location).Start(t.Context(), "x", false, nil); !call.Is(err, want) {
 			t.Errorf("%q: %v", location, err)
 		}
 	}
@@ -35,7 +36,7 @@ func TestCancellingAnItemThatHasStarted(t *testing.T) {
 	_, c := withJob(t, standin.Job{})
 	id, _, err := c.Start(t.Context(), "x", false, nil)
 	testenv.OK(t, err)
-	if err := c.Stop(t.Context(), ci.Build{Job: "x", QueueID: id}, ""); !ci.Is(err, ci.Outdated) {
+	if err := c.Stop(t.Context(), build.Snapshot{Job: "x", QueueID: id}, ""); !call.Is(err, call.Outdated) {
 		t.Error(err)
 	}
 }

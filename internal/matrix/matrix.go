@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"ci-bot/internal/commands"
 	"ci-bot/internal/config"
 )
 
@@ -22,6 +23,8 @@ type Project struct {
 	Variants []*Variant
 	// PathRules spells out the jobs' "paths"; it is empty if none has any.
 	PathRules string
+	// Vocabulary finds the commands in the project's comments.
+	Vocabulary commands.Vocabulary
 
 	byName map[string]*Variant
 	index  index
@@ -35,12 +38,21 @@ type Variant struct {
 	Values config.Map[string]
 	// Needs holds the variants of the needed jobs that share its axis values.
 	Needs []*Variant
+	// NeedsBuildsOf lists the jobs that its parameters name as {needs.JOB}. UsesPrevious says that one holds {previous}.
+	NeedsBuildsOf []string
+	UsesPrevious  bool
+	// ReplacedBy has an entry for each job that replaces this one: its variants that share this one's axis values.
+	// No entry is empty.
+	ReplacedBy [][]*Variant
 	// Definition changes whenever Jenkins would be asked for something else.
 	Definition string
+	// Axes lists the names of the variant's axes. They are sent as parameters, so renaming one voids earlier
+	// passes too.
+	Axes string
 	// Artifacts holds the job's rules that are for this variant.
 	Artifacts []config.Artifact
 
-	// In these, the placeholders of the subject are still open.
+	// In path and parameters, the subject's placeholders, such as {sha}, are not filled in yet.
 	path       string
 	parameters map[string]string
 	required   []string
@@ -60,7 +72,7 @@ func ExpandAll(projects []*config.Project) Projects {
 
 // Expand works out a project's variants.
 func Expand(project *config.Project) *Project {
-	p := &Project{Project: project, byName: map[string]*Variant{}}
+	p := &Project{Project: project, Vocabulary: project.NewVocabulary(), byName: map[string]*Variant{}}
 	byJob := map[string][]*Variant{}
 	for i := range project.Jobs {
 		job := &project.Jobs[i]
@@ -76,9 +88,15 @@ func Expand(project *config.Project) *Project {
 	}
 	for _, v := range p.Variants {
 		for _, job := range v.Job.Needs {
-			for _, need := range byJob[job] {
-				if agree(v.Values, need.Values) {
-					v.Needs = append(v.Needs, need)
+			v.Needs = append(v.Needs, v.sharingValues(byJob[job])...)
+		}
+	}
+	for i := range project.Jobs {
+		job := &project.Jobs[i]
+		for _, replaced := range job.Replaces {
+			for _, v := range byJob[replaced] {
+				if variants := v.sharingValues(byJob[job.Name]); len(variants) > 0 {
+					v.ReplacedBy = append(v.ReplacedBy, variants)
 				}
 			}
 		}
@@ -91,12 +109,7 @@ func Expand(project *config.Project) *Project {
 func (p *Project) Variant(name string) *Variant { return p.byName[name] }
 
 // Names lists what commands to ci-bot may be addressed to, beside its own account.
-func (p *Project) Names() []string {
-	if p.SlashCommands {
-		return append(slices.Clip(p.Mentions), "/")
-	}
-	return p.Mentions
-}
+func (p *Project) Names() []string { return p.Vocabulary.Names }
 
 // Writes reports whether ci-bot writes the status of this name.
 func (p *Project) Writes(status string) bool {
@@ -114,6 +127,7 @@ func (v *Variant) Required() []string { return v.required }
 
 func newVariant(p *config.Project, job *config.Job, values config.Map[string]) *Variant {
 	v := &Variant{Name: config.VariantName(job, values), Job: job, Values: values}
+	v.Axes = strings.Join(values.Keys(), " ")
 	v.Status = p.StatusPrefix + "/" + v.Name
 	v.parameters = map[string]string{
 		config.ParamVariant:    v.Name,
@@ -136,6 +150,7 @@ func newVariant(p *config.Project, job *config.Job, values config.Map[string]) *
 	v.path = config.Fill(job.Jenkins.Path, known)
 
 	for _, rule := range job.Artifacts {
+		rule.Child, rule.Configuration = config.Fill(rule.Child, known), config.Fill(rule.Configuration, known)
 		if rule.Path = config.Fill(rule.Path, known); rule.Applies(values) {
 			v.Artifacts = append(v.Artifacts, rule)
 		}
@@ -147,6 +162,7 @@ func newVariant(p *config.Project, job *config.Job, values config.Map[string]) *
 			own[parameter.Key] = config.Fill(parameter.Value, known)
 		}
 	}
+	v.findBuildNumbers(own)
 	v.parameters[config.ParamCMakeArgs] = ""
 	if args := cmakeArgs(layers); args != "" {
 		own[config.ParamCMakeArgs] = args
@@ -156,6 +172,21 @@ func newVariant(p *config.Project, job *config.Job, values config.Map[string]) *
 
 	v.Definition = fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q %q", v.path, own)))
 	return v
+}
+
+// findBuildNumbers notes which other builds these parameters name.
+func (v *Variant) findBuildNumbers(parameters map[string]string) {
+	for _, template := range parameters {
+		for _, placeholder := range config.BuildNumbersIn(template) {
+			if job, isNeed := strings.CutPrefix(placeholder, config.NeedsPrefix); isNeed {
+				v.NeedsBuildsOf = append(v.NeedsBuildsOf, job)
+			} else {
+				v.UsesPrevious = true
+			}
+		}
+	}
+	slices.Sort(v.NeedsBuildsOf)
+	v.NeedsBuildsOf = slices.Compact(v.NeedsBuildsOf)
 }
 
 func cmakeArgs(layers []config.Flags) string {
@@ -171,6 +202,11 @@ func cmakeArgs(layers []config.Flags) string {
 		args = append(args, byVariable[variable])
 	}
 	return strings.Join(args, " ")
+}
+
+// sharingValues returns those of the variants that agree with v.
+func (v *Variant) sharingValues(variants []*Variant) []*Variant {
+	return slices.DeleteFunc(slices.Clone(variants), func(other *Variant) bool { return !agree(v.Values, other.Values) })
 }
 
 // agree reports whether two variants have the same value on each axis that both have.

@@ -8,9 +8,11 @@ import (
 	"ci-bot/internal/config"
 )
 
-// Target is what a build is of: the values of the subject's placeholders.
+// Target holds the values of the placeholders that depend on the subject.
 type Target struct {
 	Ref, PR, SHA, Base, BaseSHA string
+	// BuildNumbers holds the values of {needs.JOB} and {previous}, by placeholder. One that it lacks is left standing.
+	BuildNumbers map[string]string
 }
 
 // Unfilled is the target that leaves each placeholder standing, for showing a
@@ -18,17 +20,22 @@ type Target struct {
 var Unfilled = Target{Ref: "{ref}", PR: "{pr}", SHA: "{sha}", Base: "{base}", BaseSHA: "{baseSha}"}
 
 func (t Target) values(encode func(string) string) map[string]string {
-	return map[string]string{
+	values := map[string]string{
 		"ref": encode(t.Ref), "pr": encode(t.PR), "sha": encode(t.SHA),
 		"base": encode(t.Base), "baseSha": encode(t.BaseSHA),
 	}
+	maps.Copy(values, t.BuildNumbers)
+	return values
 }
 
 // jobName spells a branch as Jenkins names its job, which keeps it one part of a path.
 var jobName = strings.NewReplacer("%", "%25", "/", "%2F", "?", "%3F", "#", "%23", "[", "%5B", "]", "%5D", `\`, "%5C")
 
 // Path is the full name of the Jenkins job that builds the variant for t.
-func (v *Variant) Path(t Target) string { return config.Fill(v.path, t.values(jobName.Replace)) }
+func (v *Variant) Path(t Target) string { return t.Job(v.path) }
+
+// Job gives the subject's placeholders in a Jenkins job's full name their values.
+func (t Target) Job(template string) string { return config.Fill(template, t.values(jobName.Replace)) }
 
 // PathNeedsCommit reports whether Path depends on more than the subject's number or name.
 func (v *Variant) PathNeedsCommit() bool {
@@ -40,13 +47,19 @@ func (t Target) Fill(template string) string {
 	return config.Fill(template, t.values(func(s string) string { return s }))
 }
 
-// Parameters is everything that ci-bot can tell the job, but for the run's id.
+// Parameters returns every parameter that ci-bot can send for t, except the run's id.
 func (v *Variant) Parameters(t Target) map[string]string {
 	parameters := maps.Clone(v.parameters)
 	for name, template := range parameters {
 		parameters[name] = t.Fill(template)
 	}
 	return parameters
+}
+
+// Offers reports whether a job that declares this parameter is sent it.
+func (v *Variant) Offers(name string) bool {
+	_, ok := v.parameters[name]
+	return ok
 }
 
 // CommitParameters lists the parameters that carry the commit.
@@ -59,6 +72,25 @@ func (v *Variant) CommitParameters() []string {
 	}
 	slices.Sort(carriers)
 	return carriers
+}
+
+// PlacesOf names the parts of the variant's config that hold a placeholder, such as "{pr}". The parameters that
+// ci-bot adds by itself are not among them.
+func (v *Variant) PlacesOf(placeholder string) (places []string) {
+	if strings.Contains(v.path, placeholder) {
+		places = append(places, "jenkins.path")
+	}
+	for _, name := range v.required {
+		if strings.Contains(v.parameters[name], placeholder) {
+			places = append(places, "the parameter "+name)
+		}
+	}
+	for _, rule := range v.Artifacts {
+		if strings.Contains(rule.Name(), placeholder) {
+			places = append(places, "the artifact "+rule.Name())
+		}
+	}
+	return places
 }
 
 // Twin returns another variant that would get the very same build from a job

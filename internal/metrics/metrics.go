@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"ci-bot/internal/build"
 	"ci-bot/internal/ci"
 	"ci-bot/internal/commands"
 	"ci-bot/internal/webhook"
@@ -23,8 +24,8 @@ import (
 type Metrics struct {
 	registry                                      *prometheus.Registry
 	deliveries, commands, ends, requests, reloads *prometheus.CounterVec
-	toBuild                                       prometheus.Histogram
-	sound                                         prometheus.Gauge
+	commentToBuild                                prometheus.Histogram
+	configValid                                   prometheus.Gauge
 }
 
 // New returns the metrics of a service that has just loaded its config.
@@ -40,12 +41,12 @@ func New() *Metrics {
 	m.ends = counter("ci_bot_runs_ended_total", "Runs that have ended, by outcome.", "outcome")
 	m.requests = counter("ci_bot_requests_total", "Requests to GitHub and Jenkins, by what came of them.", "service", "result")
 	m.reloads = counter("ci_bot_config_reloads_total", "Reloads of the config, by result.", "result")
-	m.toBuild = with.NewHistogram(prometheus.HistogramOpts{Name: "ci_bot_comment_to_build_seconds",
+	m.commentToBuild = with.NewHistogram(prometheus.HistogramOpts{Name: "ci_bot_comment_to_build_seconds",
 		Help:    "From a comment's time on GitHub, which is in whole seconds, until Jenkins has accepted each build that it asks for.",
 		Buckets: []float64{1, 2, 5, 10, 30, 60, 120, 300, 900, 3600}})
-	m.sound = with.NewGauge(prometheus.GaugeOpts{
+	m.configValid = with.NewGauge(prometheus.GaugeOpts{
 		Name: "ci_bot_config_last_reload_successful", Help: "0 while the config on disk has faults, and an older one is in use."})
-	m.sound.Set(1)
+	m.configValid.Set(1)
 
 	// A series that appears only with its first event hides that event from rate().
 	for _, result := range webhook.Results {
@@ -56,7 +57,7 @@ func New() *Metrics {
 			m.commands.WithLabelValues(string(verb), outcomeOf(refusal))
 		}
 	}
-	for _, outcome := range []ci.Outcome{ci.Passed, ci.Failed, ci.Errored, ci.Cancelled, ci.Dropped} {
+	for _, outcome := range []build.Outcome{build.Passed, build.Failed, build.Errored, build.Cancelled, build.Dropped} {
 		m.ends.WithLabelValues(string(outcome))
 	}
 	m.reloads.WithLabelValues("success")
@@ -76,12 +77,12 @@ func (m *Metrics) Delivered(result webhook.Result) {
 
 // Reloaded counts a reload.
 func (m *Metrics) Reloaded(err error) {
-	result, sound := "success", 1.0
+	result, configValid := "success", 1.0
 	if err != nil {
-		result, sound = "failure", 0
+		result, configValid = "failure", 0
 	}
 	m.reloads.WithLabelValues(result).Inc()
-	m.sound.Set(sound)
+	m.configValid.Set(configValid)
 }
 
 func outcomeOf(refusal ci.Refusal) string {
@@ -106,11 +107,11 @@ func (m *Metrics) Saved(before, after ci.State, now time.Time) {
 		}
 	}
 	for was, r := range ci.Changes(before, after) {
-		if r.Outcome != was.Outcome {
+		if r.Outcome != was.Outcome && !r.IsTrial() {
 			m.ends.WithLabelValues(string(r.Outcome)).Inc()
 		}
 		if at, commanded := after.CommandedAt(r); commanded && r.Accepted() && !was.Accepted() {
-			m.toBuild.Observe(max(now.Sub(at), 0).Seconds())
+			m.commentToBuild.Observe(max(now.Sub(at), 0).Seconds())
 		}
 	}
 }

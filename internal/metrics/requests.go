@@ -30,7 +30,7 @@ func (c counting) RoundTrip(r *http.Request) (*http.Response, error) {
 	response, err := c.next.RoundTrip(r)
 	if err == nil {
 		c.results.WithLabelValues(resultOf(response)).Inc()
-	} else if !errors.Is(r.Context().Err(), context.Canceled) { // ci-bot's own doing
+	} else if !errors.Is(r.Context().Err(), context.Canceled) { // A request that ci-bot cancelled is not counted.
 		c.results.WithLabelValues("no_answer").Inc()
 	}
 	return response, err
@@ -38,9 +38,9 @@ func (c counting) RoundTrip(r *http.Request) (*http.Response, error) {
 
 func resultOf(r *http.Response) string {
 	switch code := r.StatusCode; {
-	case code < http.StatusBadRequest, code == http.StatusNotFound: // a plain no: not a member, no such job yet
+	case code < http.StatusBadRequest, code == http.StatusNotFound: // A 404 is a normal answer, such as "not a member".
 		return "ok"
-	case github.Limited(r, opening(r)):
+	case github.Limited(r, peekBody(r)):
 		return "limited"
 	case code == http.StatusUnauthorized, code == http.StatusForbidden:
 		return "denied"
@@ -50,13 +50,13 @@ func resultOf(r *http.Response) string {
 	return "server_error"
 }
 
-// opening reads the start of a body, and leaves all of it for the client.
-func opening(r *http.Response) []byte {
+// peekBody returns the start of a response's body without consuming it.
+func peekBody(r *http.Response) []byte {
 	buffered := bufio.NewReader(r.Body)
 	r.Body = struct {
 		io.Reader
 		io.Closer
 	}{buffered, r.Body}
-	start, _ := buffered.Peek(1024) // a short body is all there is to go by
+	start, _ := buffered.Peek(1024) // An error only means that the body is shorter.
 	return start
 }

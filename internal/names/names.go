@@ -3,6 +3,8 @@
 package names
 
 import (
+	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -32,4 +34,16 @@ func Nearest(name string, candidates []string) (nearest string, near bool) {
 		}
 	}
 	return nearest, nearest != "" && fewest <= (len(name)+2)/3
+}
+
+// Slip reports whether a word is so close to a name that it is hardly a word of prose:
+// one edit away or, in a long name or by swapping letters, two.
+func Slip(word, name string) bool {
+	word, name = Fold(word), Fold(name)
+	if len(word) < 3 || len(word) > len(name)+2 {
+		return false
+	}
+	letters := func(text string) []byte { return slices.Sorted(slices.Values([]byte(text))) }
+	edits := levenshtein.ComputeDistance(word, name)
+	return edits <= 1 || edits == 2 && (len(name) >= 8 || bytes.Equal(letters(word), letters(name)))
 }

@@ -12,47 +12,54 @@ import (
 type rank int
 
 const (
-	reply      rank = iota // all of it
-	greeting               // three quarters, which leaves room for replies
-	toStranger             // as a greeting, and a tenth among themselves
+	rankReply         rank = iota // A reply may use all of it.
+	rankSummary                   // A new summary, or a notice of a result, may use three quarters, which leaves room for replies.
+	rankStrangerReply             // Replies to strangers have a summary's limit, and may together use only a tenth.
+	rankLabel                     // A change of state label may use half, which leaves room for summaries.
 )
 
 // windows are GitHub's limits on new comments. Each is a little longer than
 // GitHub's own, which counts a comment when it arrives, not when it is decided on.
 var windows = []struct {
 	length time.Duration
-	most   int
+	limit  int
 }{{time.Minute + 2*time.Second, 80}, {time.Hour + 10*time.Second, 500}}
 
-// spend takes one new comment from the budget, or says when to try again.
-func (p *Publisher) spend(ctx context.Context, repository string, r rank) (again time.Time, err error) {
-	if until := p.scarce(repository); r != reply && !until.IsZero() {
-		return until, nil
-	}
-	now := p.Now()
-	return p.Store.Spend(ctx, store.Spending{Account: p.GitHub.Account(repository), At: now, Stranger: r == toStranger},
-		now.Add(-windows[len(windows)-1].length),
-		func(past []store.Spending) time.Time { return affordable(past, r, now) })
+// commentSpending is the budget entry for a new comment.
+func (p *Publisher) commentSpending(now time.Time, repository string, r rank) store.Spending {
+	return store.Spending{Account: p.GitHub.Account(repository), At: now, Stranger: r == rankStrangerReply}
 }
 
-// affordable returns zero if a comment of this rank fits the budget now, else when it will.
-func affordable(past []store.Spending, r rank, now time.Time) (at time.Time) {
-	keep := func(spent []store.Spending, most int, length time.Duration) {
-		if len(spent) < most {
+// spend takes one new comment from the budget, or says when to try again.
+func (p *Publisher) spend(ctx context.Context, now time.Time, repository string, r rank) (again time.Time, err error) {
+	if until := p.quotaReservedUntil(repository); r != rankReply && !until.IsZero() {
+		return until, nil
+	}
+	return p.Store.Spend(ctx, p.commentSpending(now, repository, r), now.Add(-windows[len(windows)-1].length),
+		func(past []store.Spending) time.Time { return nextAllowed(past, r, now) })
+}
+
+// nextAllowed returns zero if a comment of this rank fits the budget now, and otherwise the time when it will.
+func nextAllowed(past []store.Spending, r rank, now time.Time) (at time.Time) {
+	enforce := func(spent []store.Spending, limit int, length time.Duration) {
+		if len(spent) < limit {
 			return
 		}
-		if frees := spent[len(spent)-most].At.Add(length); frees.After(now) && frees.After(at) {
+		if frees := spent[len(spent)-limit].At.Add(length); frees.After(now) && frees.After(at) {
 			at = frees
 		}
 	}
 	for _, w := range windows {
-		if r == reply {
-			keep(past, w.most, w.length)
+		if r == rankReply {
+			enforce(past, w.limit, w.length)
 			continue
 		}
-		keep(past, w.most*3/4, w.length)
-		if r == toStranger {
-			keep(slices.DeleteFunc(slices.Clone(past), func(s store.Spending) bool { return !s.Stranger }), w.most/10, w.length)
+		enforce(past, w.limit*3/4, w.length)
+		if r == rankLabel {
+			enforce(past, w.limit/2, w.length)
+		}
+		if r == rankStrangerReply {
+			enforce(slices.DeleteFunc(slices.Clone(past), func(s store.Spending) bool { return !s.Stranger }), w.limit/10, w.length)
 		}
 	}
 	return at

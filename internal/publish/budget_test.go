@@ -27,7 +27,7 @@ func TestEachInstallationHasItsOwnBudget(t *testing.T) {
 		}{{"apache/mxnet", 50, 50}, {"dmlc/xgboost", 81, 80}, {"apache/tvm", 31, 30}} {
 			granted := 0
 			for range step.asked {
-				if testenv.Must(p.spend(t.Context(), step.repository, reply))(t).IsZero() {
+				if testenv.Must(p.spend(t.Context(), p.Now(), step.repository, rankReply))(t).IsZero() {
 					granted++
 				}
 			}

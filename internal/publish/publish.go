@@ -1,8 +1,10 @@
-// Package publish makes GitHub show what the state says: it writes the statuses
-// and comments that differ, within GitHub's budget.
+// Package publish makes GitHub show what the state says: it writes the statuses, check runs,
+// comments and labels that differ, within GitHub's budget.
 //
 // Each write is recorded before it is sent. After a crash or a lost answer a
-// status is therefore sent again, and a comment is looked for first.
+// status is therefore sent again, and a check run or a comment is looked for first. The records
+// can still be wrong, after a restore from a backup or once statuses have expired,
+// so the Verifier compares them with GitHub.
 package publish
 
 import (
@@ -18,12 +20,17 @@ import (
 
 // Store is what the publisher keeps in the database.
 type Store interface {
-	Board(ctx context.Context, commit store.Commit) (store.Board, error)
-	SaveStatuses(ctx context.Context, lease store.Lease, statuses []store.Written, used []*store.Hint) error
+	CommitStatuses(ctx context.Context, commit store.Commit) (store.CommitStatuses, error)
+	SaveStatuses(ctx context.Context, lease store.Lease, statuses []store.StatusRecord, used []*store.Hint) error
+	SaveCheckRuns(ctx context.Context, lease store.Lease, records []store.CheckRunRecord, used []*store.Hint) error
+	Wake(ctx context.Context, kind store.Kind, name string) error
 	Thread(ctx context.Context, subject ci.Subject) (store.Thread, error)
 	SavePost(ctx context.Context, lease store.Lease, post store.Post) error
 	Replied(ctx context.Context, lease store.Lease, commentID string) error
 	Spend(ctx context.Context, spending store.Spending, since time.Time, allow func([]store.Spending) time.Time) (time.Time, error)
+	SpendMany(ctx context.Context, spending store.Spending, since time.Time, grant func([]store.Spending) int) (int, error)
+	Refund(ctx context.Context, spending store.Spending, count int) error
+	RequestVerification(ctx context.Context, commit store.Commit) error
 	PausedUntil(ctx context.Context, account string) (time.Time, error)
 }
 
@@ -33,9 +40,14 @@ type GitHub interface {
 	Account(repository string) string
 	ScarceUntil(repository string) time.Time
 	SetStatus(ctx context.Context, repository, sha string, status report.Status) error
+	WriteCheckRun(ctx context.Context, repository, sha string, run report.CheckRunContent) (report.CheckRun, error)
+	ListCheckRuns(ctx context.Context, repository, sha, etag string) (report.CheckRunListing, error)
 	Comment(ctx context.Context, subject ci.Subject, body string) (int64, error)
 	Edit(ctx context.Context, repository string, id int64, body string) error
 	FindComment(ctx context.Context, subject ci.Subject, marker string, since time.Time) (int64, error)
+	Labels(ctx context.Context, subject ci.Subject) ([]string, error)
+	AddLabel(ctx context.Context, subject ci.Subject, name string) error
+	RemoveLabel(ctx context.Context, subject ci.Subject, name string) error
 }
 
 // Publisher publishes the subjects of its projects.
@@ -48,6 +60,20 @@ type Publisher struct {
 	Dashboard string
 	Log       *slog.Logger
 	Now       func() time.Time
+	// Since says when each repository was first served, and Started when this process began.
+	Since   map[string]time.Time
+	Started time.Time
+	// Unmetered lifts the limit on statuses and check runs a minute. It is for the demo, whose builds take seconds.
+	Unmetered bool
+}
+
+// beforeStart reports whether an event with this timestamp from GitHub may have happened before this process started.
+// If so, the database may since have been restored from a backup, and may lack what ci-bot wrote about the event.
+func (p *Publisher) beforeStart(repository string, at time.Time) bool {
+	if since := p.Since[repository]; !since.Before(p.Started.Truncate(time.Millisecond)) {
+		return at.Before(since.Truncate(time.Second)) // The database is new, so it was not restored.
+	}
+	return at.Before(p.Started)
 }
 
 // writer returns the repository's writer or, if nothing can be published for
@@ -55,7 +81,7 @@ type Publisher struct {
 func (p *Publisher) writer(ctx context.Context, repository string) (w report.Writer, again time.Time, err error) {
 	w = report.Writer{Project: p.Projects[repository], Link: p.Link, Dashboard: p.Dashboard, Now: p.Now()}
 	if w.Project == nil {
-		return w, p.Now().Add(store.Elsewhere), nil
+		return w, p.Now().Add(store.UnknownProjectDelay), nil
 	}
 	if until, err := p.Store.PausedUntil(ctx, p.GitHub.Account(repository)); err != nil || p.Now().Before(until) {
 		return w, until, err
@@ -64,8 +90,9 @@ func (p *Publisher) writer(ctx context.Context, repository string) (w report.Wri
 	return w, again, err
 }
 
-// scarce says until when the quota is kept for the gate and replies, or zero.
-func (p *Publisher) scarce(repository string) time.Time {
+// quotaReservedUntil returns zero unless GitHub's quota is nearly spent. It then returns the time until which the rest
+// is reserved for the gate and for replies.
+func (p *Publisher) quotaReservedUntil(repository string) time.Time {
 	if until := p.GitHub.ScarceUntil(repository); p.Now().Before(until) {
 		return until
 	}

@@ -6,12 +6,11 @@ import (
 	"testing"
 	"time"
 
-	"ci-bot/internal/report"
 	"ci-bot/internal/store"
 )
 
 func TestTheBudgetHoldsInEveryWindow(t *testing.T) {
-	for ranks, want := range map[[3]rank][4]int{{reply, greeting, reply}: {80, 500, 0, 0}, {toStranger, toStranger, toStranger}: {8, 50, 8, 50}} {
+	for ranks, want := range map[[3]rank][4]int{{rankReply, rankSummary, rankReply}: {80, 500, 0, 0}, {rankStrangerReply, rankStrangerReply, rankStrangerReply}: {8, 50, 8, 50}} {
 		if got := peaks(t, ranks); got != want {
 			t.Errorf("ranks %v: most in a minute and an hour, of all and of strangers: %v", ranks, got)
 		}
@@ -25,9 +24,9 @@ func peaks(t *testing.T, ranks [3]rank) [4]int {
 	for range 30_000 {
 		now = now.Add(time.Duration(random.IntN(600)) * time.Millisecond)
 		r := ranks[random.IntN(3)]
-		if at := affordable(spent, r, now); at.IsZero() {
-			spent = append(spent, store.Spending{At: now, Stranger: r == toStranger})
-		} else if !at.After(now) || !affordable(spent, r, at).IsZero() {
+		if at := nextAllowed(spent, r, now); at.IsZero() {
+			spent = append(spent, store.Spending{At: now, Stranger: r == rankStrangerReply})
+		} else if !at.After(now) || !nextAllowed(spent, r, at).IsZero() {
 			t.Fatalf("told to wait until %v, at %v", at, now)
 		}
 	}
@@ -47,21 +46,7 @@ func peaks(t *testing.T, ranks [3]rank) [4]int {
 func TestGreetingsLeaveRoomForReplies(t *testing.T) {
 	now := time.Unix(0, 0)
 	spent := slices.Repeat([]store.Spending{{At: now}}, 60)
-	if affordable(spent, greeting, now).IsZero() || !affordable(spent, reply, now).IsZero() {
+	if nextAllowed(spent, rankSummary, now).IsZero() || !nextAllowed(spent, rankReply, now).IsZero() {
 		t.Error("after 60 comments in a minute, only a reply may go")
-	}
-}
-
-func TestTheGateClosesFirstAndOpensLast(t *testing.T) {
-	variant := report.Status{Name: "v"}
-	gate := func(state report.State) report.Status { return report.Status{Name: "ci-bot/gate", State: state} }
-	for _, c := range [][2][]report.Status{
-		{{variant, gate(report.Pending)}, {gate(report.Pending), variant}},
-		{{gate(report.Success), variant}, {variant}},
-		{{gate(report.Success)}, {gate(report.Success)}},
-	} {
-		if got := choose(c[0]); !slices.Equal(got, c[1]) {
-			t.Error(c[0], "gave", got)
-		}
 	}
 }

@@ -3,14 +3,16 @@ package report
 import (
 	"strings"
 
+	"ci-bot/internal/build"
 	"ci-bot/internal/ci"
 	"ci-bot/internal/commands"
 	"ci-bot/internal/config"
 )
 
-// gating answers a command that was obeyed, and is about the gate.
-func (w Writer) gating(c *ci.Comment, a ci.Answer, s ci.State) []string {
-	commit := ci.Short(a.Commit)
+// gateReply words the reply to an obeyed command that affects the gate: ok, hold, override, merge, or one of
+// their opposites.
+func (w Writer) gateReply(c *ci.Comment, a ci.Answer, s ci.State) []string {
+	commit := build.Short(a.Commit)
 	var text string
 	switch a.Verb {
 	case commands.OK:
@@ -20,9 +22,11 @@ func (w Writer) gating(c *ci.Comment, a ci.Answer, s ci.State) []string {
 	case commands.Hold:
 		text = "The gate stays closed until " + code(c.Author) + " or a committer comments " + code(w.command("unhold")) + "."
 	case commands.Unhold:
-		text = "Hold lifted." + stillHeld(a)
+		text = lifted(a.Lifted) + stillHeld(a) + mergeFollows(a)
 	case commands.Override:
-		return w.overrode(c, a)
+		return w.withUnknown(a, code(c.Author)+" overrode "+itemNames(a)+" for commit "+commit+" only: "+escapeProse(a.Detail))
+	case commands.OverrideCancel:
+		return w.withUnknown(a, code(c.Author)+" took back the override of "+itemNames(a)+". The gate goes by real results there again.")
 	case commands.Merge:
 		text = "Commit " + commit + " will be merged once the gate is green. A push withdraws this, as does " + code(w.command("merge cancel")) + "."
 	default:
@@ -31,48 +35,93 @@ func (w Writer) gating(c *ci.Comment, a ci.Answer, s ci.State) []string {
 	return []string{text}
 }
 
+func lifted(holds []ci.Act) string {
+	var who []string
+	for _, h := range holds {
+		if h.Reason == "" {
+			who = append(who, code(h.By))
+		} else {
+			who = append(who, code(h.By)+" ("+escapeProse(h.Reason)+")")
+		}
+	}
+	switch len(holds) {
+	case 0: // answers stored by older versions do not list the holds
+		return "Hold lifted."
+	case 1:
+		return "Hold lifted. It was placed by " + who[0] + "."
+	}
+	return "Holds lifted. They were placed by " + joinAtMost(who, 10) + "."
+}
+
+func mergeFollows(a ci.Answer) string {
+	if a.MergeBy == "" {
+		return ""
+	}
+	when := "once the gate is green"
+	if a.MergesNow {
+		when = "now"
+	}
+	return " " + code(a.MergeBy) + " has asked to merge, so commit " + build.Short(a.Commit) + " will be merged " + when + "."
+}
+
 func stillHeld(a ci.Answer) string {
 	if a.Detail == "" {
 		return ""
 	}
-	return " Still held by " + few(each(strings.Split(a.Detail, ", "), code), 10) + ", who can lift it, as can a committer."
+	return " Still held by " + joinAtMost(each(strings.Split(a.Detail, ", "), code), 10) + ", who can lift it, as can a committer."
 }
 
-func (w Writer) overrode(c *ci.Comment, a ci.Answer) (paragraphs []string) {
+func itemNames(a ci.Answer) string {
 	var names []string
 	for _, item := range a.Items {
 		names = append(names, code(item.Variant))
 	}
-	paragraphs = []string{code(c.Author) + " overrode " + few(names, listed) + " for commit " + ci.Short(a.Commit) + " only: " + prose(a.Detail)}
-	if a.Unknown != nil {
-		paragraphs = append(paragraphs, w.unknown(a))
-	}
-	return paragraphs
+	return joinAtMost(names, maxListed)
 }
 
-func (w Writer) gatingRefusal(a ci.Answer) string {
-	pinned := string(a.Verb) + " " + a.Commit
-	if a.Verb == commands.Override {
-		pinned += " [JOB] REASON"
+func (w Writer) withUnknown(a ci.Answer, paragraph string) []string {
+	if a.Unknown == nil {
+		return []string{paragraph}
 	}
-	retype := " If you have read the head, and mean it, comment " + code(w.command(pinned)) + "."
+	return []string{paragraph, w.unknown(a)}
+}
+
+// commandWithCommit spells the answer's command with the head's full id.
+func commandWithCommit(a ci.Answer) string {
+	words := strings.TrimSpace(string(a.Verb) + " " + a.Commit)
+	if a.Verb == commands.Override {
+		words += " [JOB] REASON"
+	}
+	return words
+}
+
+func (w Writer) gateRefusal(a ci.Answer) string {
+	retype := " If you have read the head, and mean it, comment " + code(w.command(commandWithCommit(a))) + "."
 	switch {
 	case a.Refusal == ci.NoCommit && a.Verb == commands.OK:
 		return "Nothing was approved: this takes the commit's full id." + retype
 	case a.Refusal == ci.NoCommit:
-		return "Nothing was done. This takes the head's full id or, once one of the head's builds has ended, no id: before that, a push may have slipped in." + retype
+		return "Nothing was done: a push may have slipped in just before the comment. Without a full commit id, this needs that ci-bot had already seen the head " +
+			"and, on somebody else's pull request, that one of its builds had ended since." + retype
 	case a.Refusal == ci.NotHead:
 		return "Nothing was done: that commit is not the head of this pull request." + retype
 	case a.Refusal == ci.NoReason:
 		return "Nothing was overridden: this needs a list and a reason, as in " + code(w.command("override ["+w.Project.Jobs[0].Name+"] the machine is down")) + "."
-	case a.Refusal == ci.Unclear:
-		return "Nothing was done: " + code(a.Detail) + " after `merge` is not understood. Comment " + code(w.command("merge")) + " or " + code(w.command("merge cancel")) + "."
+	case a.Refusal == ci.Ambiguous:
+		return "Nothing was overridden: it is not clear where the list ends and the reason starts. Put the list in brackets, as in " +
+			code(w.command("override ["+a.Detail+"] REASON")) + "."
+	case a.Refusal == ci.NotTested:
+		return "No merge was requested, since the tests that were to come first could not all be started as asked."
+	case a.Refusal == ci.InStack:
+		return "This pull request will not be merged by ci-bot. " + ci.WhyNotAStack + "."
 	case a.Refusal == ci.TooLate:
 		return "Nothing was done: a later command, or a new base branch, came first. If you still mean it, comment again."
 	case a.Unknown != nil:
 		return w.unknown(a)
 	case a.Verb == commands.Override:
 		return "Nothing was overridden: no variant has failed on this commit."
+	case a.Verb == commands.OverrideCancel:
+		return "Nothing was taken back: there is no override of these on this commit."
 	case a.Verb == commands.Unhold && a.Detail != "":
 		return "You have no hold here." + stillHeld(a)
 	case a.Verb == commands.Unhold:
@@ -83,23 +132,4 @@ func (w Writer) gatingRefusal(a ci.Answer) string {
 		return "This pull request is not from a fork, and needs no approval."
 	}
 	return "There is no request to merge."
-}
-
-func notice(n ci.Notice) string {
-	commit := ci.Short(n.Commit)
-	if n.Kind == ci.NotMerged {
-		return "Commit " + commit + " was not merged, and the request by " + code(n.By) + " has ended. " + strings.TrimSuffix(prose(n.Reason), ".") + "."
-	}
-	who := "Someone"
-	if n.By != "" {
-		who = code(n.By)
-	}
-	text := "⚠️ " + who + " merged commit " + commit + " while the gate was closed."
-	if n.NotPassed != nil {
-		text += "\n\nNot passed: " + few(each(n.NotPassed, code), listed) + "."
-	}
-	if n.HeldBy != nil {
-		text += "\n\nHeld by " + few(each(n.HeldBy, code), 10) + "."
-	}
-	return text
 }

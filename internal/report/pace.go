@@ -5,19 +5,20 @@ import (
 	"slices"
 	"time"
 
+	"ci-bot/internal/build"
 	"ci-bot/internal/ci"
 )
 
-// An edit for each start and each pass would use GitHub's quota up; the statuses
-// have those. Each costs three requests, as it also changes two of the catch-up's listings.
+// Editing the summary for each start and each pass would use up GitHub's quota, and the statuses show those
+// anyway. An edit costs three requests, as it also changes two of the listings that the catch-up reads.
 const (
-	followed = 4 // this many builds are followed one by one
-	steps    = 2 // the passes of more are shown in this many batches
+	maxUnbatchedRuns = 4 // up to this many builds, each change is worth an edit
+	passBatches      = 2 // with more builds, passes are shown in this many batches
 )
 
-// wave lists the runs that were under way when the last of them was asked for,
-// if they are too many to follow one by one, and some have yet to end by themselves.
-func (w Writer) wave(s ci.State) (runs []*ci.Run) {
+// batchedRuns returns the runs whose progress the summary shows in batches: those that were under way when the
+// latest run was asked for. It returns nil if they are few, or if each has ended or waits for a person.
+func (w Writer) batchedRuns(s ci.State) (runs []*ci.Run) {
 	var asked time.Time
 	for _, v := range w.Project.Variants {
 		if r := s.Current(v); r != nil {
@@ -27,41 +28,43 @@ func (w Writer) wave(s ci.State) (runs []*ci.Run) {
 		}
 	}
 	runs = slices.DeleteFunc(runs, func(r *ci.Run) bool { return r.Outcome != "" && r.EndedAt.Before(asked) })
-	if len(runs) <= followed || !slices.ContainsFunc(runs, func(r *ci.Run) bool { return r.Outcome == "" && !stalled(r) }) {
+	if len(runs) <= maxUnbatchedRuns || !slices.ContainsFunc(runs, func(r *ci.Run) bool { return r.Outcome == "" && !waitsForPerson(r) }) {
 		return nil
 	}
 	return runs
 }
 
-// stalled reports whether a run waits for a person.
-func stalled(r *ci.Run) bool { return r.Hold.Failed || r.Hold.Approval }
-
-func (w Writer) pace(s ci.State) string {
-	if w.wave(s) == nil {
-		return ""
-	}
-	return "This comment follows each failure at once, and passes in batches. The commit statuses are always current.\n\n"
+// waitsForPerson reports whether a run waits for a person.
+func waitsForPerson(r *ci.Run) bool {
+	return r.BlockedBy.Failed || r.BlockedBy.Approval || r.BlockedBy.PausedBy != ""
 }
 
-// Gist changes whenever the summary is worth an edit: with all that is in it, but
-// for the ordinary progress of many builds, of which it has only a few steps.
+func (w Writer) batchingNote(s ci.State) string {
+	if w.batchedRuns(s) == nil {
+		return ""
+	}
+	return "This comment follows each failure at once, and passes in batches. The checks below are always current.\n\n"
+}
+
+// Gist returns a fingerprint of the summary, which changes when the comment is worth an edit. It covers all of
+// the summary except the routine progress of many builds, which changes it only a few times.
 func (w Writer) Gist(s ci.State, peers []ci.State, evidence map[string]ci.Evidence) string {
-	wave := w.wave(s)
-	if wave == nil {
+	batched := w.batchedRuns(s)
+	if batched == nil {
 		return w.Summary(s, peers, evidence)
 	}
 	blurred, begun, passed, ids := s, false, 0, ""
 	blurred.Runs = slices.Clone(s.Runs)
-	for _, r := range wave {
+	for _, r := range batched {
 		begun, ids = begun || r.Number != 0, ids+r.ID
-		if r.Outcome == ci.Passed {
+		if r.Outcome == build.Passed {
 			passed++
-		} else if r.Outcome != "" || stalled(r) || r.Reason != "" && r.Next.Failures > 0 {
+		} else if r.Outcome != "" || waitsForPerson(r) || r.Reason != "" && r.InTrouble() {
 			continue
 		}
-		blurred.Runs[slices.Index(s.Runs, r)] = &ci.Run{Variant: r.Variant, Definition: r.Definition, SHA: r.SHA, Base: r.Base, Phase: ci.Queued}
+		blurred.Runs[slices.Index(s.Runs, r)] = &ci.Run{Variant: r.Variant, Definition: r.Definition, Build: build.Build{SHA: r.SHA, Phase: build.Queued}, Base: r.Base}
 	}
 	// Passes can open the gate, and bear on their siblings' verdicts.
 	return fmt.Sprint(w.Summary(blurred, peers, evidence), w.failures(s, evidence, maxSummary),
-		w.Gate(ci.Gatekeepers(peers)).State, ids, begun, passed*steps/len(wave))
+		w.Gate(ci.Gatekeepers(peers)).State, ids, begun, passed*passBatches/len(batched))
 }

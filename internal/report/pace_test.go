@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"ci-bot/internal/build"
 	"ci-bot/internal/ci"
 )
 
@@ -14,22 +15,23 @@ import (
 func asked(w Writer) ci.State {
 	s := ci.State{Subject: ci.PR("a/b", 1), Active: true, Facts: ci.Facts{SHA: "abc"}}
 	for _, v := range w.Project.Variants {
-		s.Runs = append(s.Runs, &ci.Run{ID: v.Name, Variant: v.Name, Definition: v.Definition, SHA: "abc", Phase: ci.Queued, Job: "x", AskedAt: time.Unix(1, 0)})
+		s.Runs = append(s.Runs, &ci.Run{Build: build.Build{ID: v.Name, SHA: "abc", Phase: build.Queued, Job: "x", AskedAt: time.Unix(1, 0)},
+			Variant: v.Name, Definition: v.Definition})
 	}
 	return s
 }
 
 func advance(r *ci.Run) {
-	if r.Phase == ci.Queued {
-		r.Phase, r.Number = ci.Building, 1
+	if r.Phase == build.Queued {
+		r.Phase, r.Number = build.Building, 1
 	} else {
-		r.Phase, r.Outcome, r.EndedAt, r.Duration = ci.Ended, ci.Passed, time.Unix(2, 0), time.Hour
+		r.Phase, r.Outcome, r.EndedAt, r.Duration = build.Ended, build.Passed, time.Unix(2, 0), time.Hour
 	}
 }
 
 // writes plays each start and each pass alone, in a random order, and counts what GitHub would be sent.
 func writes(w Writer, s ci.State, seed uint64) (comments, statuses int, summary string) {
-	events := slices.DeleteFunc(slices.Concat(s.Runs, s.Runs), func(r *ci.Run) bool { return r.Outcome != "" || r.Held() })
+	events := slices.DeleteFunc(slices.Concat(s.Runs, s.Runs), func(r *ci.Run) bool { return r.Outcome != "" || r.Blocked() })
 	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(events), func(i, j int) { events[i], events[j] = events[j], events[i] })
 	gist, shown := "", []Status(nil)
 	for i := 0; i <= len(events); i++ {
@@ -73,8 +75,8 @@ func TestAFewRerunsAreFollowedOneByOne(t *testing.T) {
 func TestTheLastPassIsShownThoughARunIsHeldForGood(t *testing.T) {
 	w := writer(t, 20, "job")
 	s := asked(w)
-	s.Runs[0].Phase, s.Runs[0].Hold = ci.Waiting, ci.Hold{Need: "job1", Failed: true}
-	s.Runs[1].Outcome, s.Runs[1].EndedAt = ci.Failed, time.Unix(2, 0)
+	s.Runs[0].Phase, s.Runs[0].BlockedBy = build.Waiting, ci.Blocker{Need: "job1", Failed: true}
+	s.Runs[1].Outcome, s.Runs[1].EndedAt = build.Failed, time.Unix(2, 0)
 	if _, _, summary := writes(w, s, 1); strings.Count(summary, "✅") != 18 {
 		t.Error(summary)
 	}
@@ -83,9 +85,9 @@ func TestTheLastPassIsShownThoughARunIsHeldForGood(t *testing.T) {
 func TestWhatMattersIsNeverHeldBack(t *testing.T) {
 	w := writer(t, 20, "job")
 	for name, change := range map[string]func(s *ci.State){
-		"a failure":     func(s *ci.State) { s.Runs[0].Outcome, s.Runs[0].EndedAt = ci.Failed, time.Unix(2, 0) },
-		"an outage":     func(s *ci.State) { s.Runs[0].Reason, s.Runs[0].Next.Failures = "Jenkins cannot be reached", 1 },
-		"a failed need": func(s *ci.State) { s.Runs[0].Hold = ci.Hold{Need: "job1", Failed: true} },
+		"a failure":     func(s *ci.State) { s.Runs[0].Outcome, s.Runs[0].EndedAt = build.Failed, time.Unix(2, 0) },
+		"an outage":     func(s *ci.State) { s.Runs[0].Reason, s.Runs[0].Retry.Failures = "Jenkins cannot be reached", 1 },
+		"a failed need": func(s *ci.State) { s.Runs[0].BlockedBy = ci.Blocker{Need: "job1", Failed: true} },
 		"a rerun":       func(s *ci.State) { s.Runs[0].ID = "another" },
 		"a hold":        func(s *ci.State) { s.Holds = []ci.Act{{By: "someone"}} },
 		"an override":   func(s *ci.State) { s.Overrides = map[string]ci.Act{"job0": {By: "admin"}} },

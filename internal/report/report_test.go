@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/renderer/html"
 
+	"ci-bot/internal/build"
 	"ci-bot/internal/ci"
 	"ci-bot/internal/commands"
 	"ci-bot/internal/config"
@@ -28,14 +30,16 @@ func writer(t *testing.T, jobs int, prefix string) Writer {
 }
 
 // ended is a pull request on which every variant came to this outcome.
-func ended(w Writer, number int, outcome ci.Outcome, reason string) (ci.State, *ci.Comment) {
+func ended(w Writer, number int, outcome build.Outcome, reason string) (ci.State, *ci.Comment) {
 	s := ci.State{Subject: ci.PR("a/b", number), Active: true, Facts: ci.Facts{SHA: "abc"}}
 	answer := ci.Answer{Verb: commands.Run, Unknown: []matrix.Unknown{{Name: reason}}}
 	for i, v := range w.Project.Variants {
-		s.Runs = append(s.Runs, &ci.Run{Variant: v.Name, Definition: v.Definition, SHA: "abc", Phase: ci.Ended, Outcome: outcome, Reason: reason, Job: "x", Number: 1,
-			Retries: 1, RetriedFor: reason, Report: &ci.Report{Excerpt: slices.Repeat([]string{fmt.Sprint(i), "```", "</details>", reason}, 7), Signature: fmt.Sprint(i), Infrastructure: reason,
-				Tests: []string{reason}, FailedTests: 2, Problems: []string{reason}, Sizes: []ci.Size{{Path: reason, Bytes: 2, Base: 1}}}})
-		answer.Items = append(answer.Items, ci.Item{Variant: v.Name, Fate: ci.NotStarted, Reason: fmt.Sprint(i, reason)})
+		s.Runs = append(s.Runs, &ci.Run{Variant: v.Name, Definition: v.Definition,
+			Build:  build.Build{SHA: "abc", Phase: build.Ended, Outcome: outcome, Reason: reason, Job: "x", Progress: build.Progress{Number: 1}},
+			Origin: ci.Origin{Retries: 1, RetriedFor: reason},
+			Findings: ci.Findings{Report: &ci.Report{Excerpt: slices.Repeat([]string{fmt.Sprint(i), "```", "</details>", reason}, 7), Signature: fmt.Sprint(i), Infrastructure: reason,
+				Tests: []string{reason}, FailedTests: 2, Problems: []string{reason}, Sizes: []ci.Size{{Path: reason, Bytes: 2, Base: 1}}}}})
+		answer.Items = append(answer.Items, ci.Item{Variant: v.Name, Effect: ci.NotStarted, Reason: fmt.Sprint(i, reason)})
 	}
 	return s, &ci.Comment{Answers: []ci.Answer{answer, {Verb: commands.Help}}}
 }
@@ -43,13 +47,23 @@ func ended(w Writer, number int, outcome ci.Outcome, reason string) (ci.State, *
 func TestTextStaysText(t *testing.T) {
 	w := writer(t, 2, "job")
 	const hostile = "`|\n\n@bot run ci @everyone <img src=x> [a](b) **c** #1 https://evil.example <!-- 😀"
-	state, comment := ended(w, 1, ci.Errored, hostile)
+	state, comment := ended(w, 1, build.Errored, hostile)
+	state.Runs[1].Report = new(filledWith(hostile, 2, 2))
+	state.Runs[1].Report.Children[0].Job = strings.ReplaceAll(hostile, "\n", "")
+	w.Link = func(job string, _ int) string { return "http://jenkins.invalid/" + url.PathEscape(job) }
 	act := ci.Act{By: "someone", Reason: hostile}
 	state.Holds, state.Overrides = []ci.Act{act}, map[string]ci.Act{"job0": act}
 	comment.Answers = append(comment.Answers, ci.Answer{Verb: commands.Override, Detail: hostile, Items: []ci.Item{{Variant: "job0"}}},
-		ci.Answer{Verb: commands.Merge, Refusal: ci.Unclear, Detail: hostile})
+		ci.Answer{Verb: commands.Merge, Refusal: ci.Unclear, Detail: hostile},
+		ci.Answer{Verb: commands.Unknown, Refusal: ci.NoSuchVerb, Detail: hostile, Instead: "run"},
+		ci.Answer{Verb: commands.Override, Refusal: ci.Ambiguous, Detail: hostile},
+		ci.Answer{Verb: commands.Run, Refusal: ci.BadException, Unknown: []matrix.Unknown{{Name: hostile}}},
+		ci.Answer{Verb: commands.Run, Refusal: ci.Unsupported, Instead: hostile,
+			Clauses: commands.Clauses{Options: []commands.Option{{Name: hostile}}, Without: []string{hostile}, Branch: hostile}},
+		ci.Answer{Verb: commands.Unhold, Lifted: []ci.Act{act}, MergeBy: hostile})
 	markdown := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
-	for _, body := range []string{w.Summary(state, nil, nil), w.Reply(comment, state), notice(ci.Notice{Kind: ci.NotMerged, Reason: hostile})} {
+	for _, body := range []string{w.Summary(state, nil, nil), w.Reply(comment, state), w.notice(ci.Notice{Kind: ci.NotMerged, Reason: hostile}),
+		w.notice(ci.Notice{Kind: ci.HeadFailed, By: hostile, Causes: []ci.NoticeCause{{Line: hostile}}})} {
 		var page strings.Builder
 		testenv.OK(t, markdown.Convert([]byte(body), &page))
 		for _, never := range []string{"<img", `href="b"`, "<strong>c", `href="https://evil`, "<!--"} {
@@ -70,8 +84,8 @@ func TestTextStaysText(t *testing.T) {
 
 func TestEverythingFitsGitHubsLimits(t *testing.T) {
 	w := writer(t, config.MaxVariants, strings.Repeat("n", 96))
-	state, comment := ended(w, 1, ci.Errored, strings.Repeat("<", 5000))
-	state.Runs[0].Outcome = ci.Passed
+	state, comment := ended(w, 1, build.Errored, strings.Repeat("<", 5000))
+	state.Runs[0].Outcome = build.Passed
 	for _, body := range []string{w.Summary(state, nil, nil), w.Reply(comment, state)} {
 		if size := utf8.RuneCountInString(body); size > 65000 || !strings.Contains(body, "fit") {
 			t.Errorf("%d characters, ending in %q", size, body[len(body)-200:])
@@ -89,7 +103,7 @@ func TestEverythingFitsGitHubsLimits(t *testing.T) {
 
 func TestAHundredFailuresAreAllExplained(t *testing.T) {
 	w := writer(t, 100, "job")
-	state, _ := ended(w, 1, ci.Failed, "")
+	state, _ := ended(w, 1, build.Failed, "")
 	for i, r := range state.Runs {
 		r.Retries, r.Report = 0, &ci.Report{Signature: fmt.Sprint(i), Excerpt: slices.Repeat([]string{fmt.Sprint("error ", i, ": ", strings.Repeat("x", 300))}, 30)}
 	}
@@ -101,8 +115,8 @@ func TestAHundredFailuresAreAllExplained(t *testing.T) {
 
 func TestASharedHeadShowsTheWorst(t *testing.T) {
 	w := writer(t, 1, "job")
-	passed, _ := ended(w, 1, ci.Passed, "")
-	failed, _ := ended(w, 2, ci.Failed, "")
+	passed, _ := ended(w, 1, build.Passed, "")
+	failed, _ := ended(w, 2, build.Failed, "")
 	if got := w.Statuses([]ci.State{passed, failed}, nil); got[0].State != Failure || got[1].State != Failure || !strings.HasPrefix(got[0].Description, "#2: ") {
 		t.Errorf("both open: %+v", got)
 	}

@@ -9,7 +9,7 @@ import (
 
 const maxSizes = 10_000
 
-// sizes sets the variants' artifacts side by side, with their change over the base branch.
+// sizes returns a table of the variants' artifacts, with their change in size from the base branch.
 func (w Writer) sizes(s ci.State) string {
 	rows := ""
 	for _, v := range w.Project.Variants {
@@ -25,7 +25,7 @@ func (w Writer) sizes(s ci.State) string {
 			if size.Base > 0 {
 				base, change = config.Size(size.Base).String(), size.Change()
 			}
-			rows += fmt.Sprintf("| %s | %s | %s | %s | %s |\n", code(v.Name), code(size.Path), config.Size(size.Bytes), base, change)
+			rows += fmt.Sprintf("| %s | %s | %s | %s | %s |\n", code(v.Name), w.artifactName(r.Report, size.Path), config.Size(size.Bytes), base, change)
 		}
 	}
 	if rows == "" {

@@ -6,12 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"ci-bot/internal/authz"
+	"ci-bot/internal/build"
 	"ci-bot/internal/ci"
 	"ci-bot/internal/config"
 	"ci-bot/internal/matrix"
 )
 
-// maxSummary is in bytes, of which GitHub's 65,536 characters are at least as many.
+// maxSummary is the longest summary, in bytes. That keeps it within GitHub's limit of 65,536 characters.
 const maxSummary = 64_000
 
 // Summary is the text of a pull request's one summary comment. Before there is
@@ -19,7 +21,7 @@ const maxSummary = 64_000
 func (w Writer) Summary(s ci.State, peers []ci.State, evidence map[string]ci.Evidence) string {
 	started := w.started(s)
 	title, lines := w.headline(s, peers, started)
-	text := "### CI for " + ci.Short(s.Facts.SHA) + ": " + title + "\n\n" + strings.Join(lines, "\n") + "\n\n"
+	text := "### CI for " + build.Short(s.Facts.SHA) + ": " + title + "\n\n" + strings.Join(lines, "\n") + "\n\n"
 	if page := w.page(s.Subject); page != "" {
 		text += "[Every run and command, on the dashboard](<" + page + ">)\n\n"
 	}
@@ -29,10 +31,13 @@ func (w Writer) Summary(s ci.State, peers []ci.State, evidence map[string]ci.Evi
 	} else if !started {
 		guide = w.usage()
 	}
+	if trials := w.blames(s) + w.trials(s); trials != "" {
+		guide = trials + "\n" + guide
+	}
 	if !started {
 		return text + guide
 	}
-	closing := w.pace(s) + w.table(s, evidence) + w.sizes(s) + "\n" + guide
+	closing := w.batchingNote(s) + w.table(s, evidence) + w.testedBase(s) + w.sizes(s) + "\n" + guide
 	return text + w.failures(s, evidence, maxSummary-len(text)-len(closing)) + closing
 }
 
@@ -45,6 +50,7 @@ func (w Writer) started(s ci.State) bool {
 
 // Explanation says, in Markdown, all that a pull request's gate waits for, and what would help.
 func (w Writer) Explanation(s ci.State, peers []ci.State) string {
+	w.unabridged = true
 	_, lines := w.headline(s, peers, true)
 	return strings.Join(lines, "\n")
 }
@@ -56,7 +62,7 @@ func (w Writer) headline(s ci.State, peers []ci.State, started bool) (title stri
 		return "merged", append([]string{"The pull request is merged."}, w.overrides(s)...)
 	case s.Facts.Closed:
 		return "closed", []string{"The pull request is closed, so nothing more runs."}
-	case !started && len(g.NotRun) > 0:
+	case !started && len(g.NotRun) > 0 && w.runCommand(s, g.NotRun) == "run ci" && w.roleFor(g.NotRun...) == authz.Author:
 		title, lines, g.NotRun = "not started", []string{w.greeting(s), ""}, nil
 		if w.Project.Greeting != "" {
 			lines = nil
@@ -71,15 +77,21 @@ func (w Writer) headline(s ci.State, peers []ci.State, started bool) (title stri
 	case title != "":
 	case g.Overridden > 0:
 		title, lines = "passed", []string{"Everything required passed or was overridden, and the gate is open."}
+	case g.Passed == 0:
+		title, lines = "nothing required", []string{"No variant is required on this commit, so the gate is open."}
 	default:
 		title, lines = "passed", []string{"Every required variant passed, and the gate is open."}
 	}
-	lines = slices.Concat(lines, sharing, w.overrides(s))
+	lines = slices.Concat(lines, w.pauses(s), sharing, settledCompanions(s), w.overrides(s))
 	if approval := s.Trust.Approved; approval.Commit == s.Facts.SHA {
 		lines = append(lines, "", code(approval.By)+" approved this commit for building.")
 	}
 	if s.Merge.Wanted() {
 		lines = append(lines, "", code(s.Merge.By)+" asked to merge this commit once the gate is green. To stop that, comment "+code(w.command("merge cancel"))+".")
+		lines = append(lines, mergeProgress(s)...)
+		if s.Merge.WaitsFor != "" {
+			lines = append(lines, "The merge is waiting. "+strings.TrimSuffix(escapeProse(s.Merge.WaitsFor), ".")+".")
+		}
 	}
 	return title, lines
 }
@@ -95,32 +107,6 @@ func (w Writer) greeting(s ci.State) string {
 	return text + "To start CI, comment " + code(w.command("run ci")) + "."
 }
 
-// awaited lists all that keeps the subject's own gate closed, each with what would help.
-func (w Writer) awaited(s ci.State, g ci.Gate) (lines []string) {
-	if s.AwaitsApproval(w.Project) && !s.Gate(w.Project, w.Now).Open() {
-		lines = append(lines, "- This commit comes from a fork, and builds only once a committer has read it and commented "+code(w.command("ok "+s.Facts.SHA))+".")
-	}
-	add := func(label string, names []string, advice string) {
-		if len(names) > 0 {
-			lines = append(lines, "- "+label+" "+few(each(names, code), 5)+"."+advice)
-		}
-	}
-	add("Not passed:", g.Failed, " To try again, comment "+code(w.command("run ci [failed]"))+".")
-	add("Not run:", g.NotRun, " To start, comment "+code(w.command(runCommand(g)))+".")
-	add("Passed over "+ci.Span(w.Project.Gate.MaxAge)+" ago:", g.Expired, " To start again, comment "+code(w.command("run ci [failed]"))+".")
-	add("Under way:", g.UnderWay, "")
-	add("Not passed in another system:", g.FailedChecks, " Run it again there.")
-	add("Awaited from another system:", g.AwaitedChecks, "")
-	for _, hold := range g.Holds[:min(len(g.Holds), 10)] {
-		line := "- Held by " + code(hold.By)
-		if hold.Reason != "" {
-			line += ": " + strings.TrimSuffix(prose(hold.Reason), ".")
-		}
-		lines = append(lines, line+". They or a committer can comment "+code(w.command("unhold"))+".")
-	}
-	return lines
-}
-
 // sharers names the other pull requests at the head, and those of them that keep the gate closed.
 func (w Writer) sharers(s ci.State, peers []ci.State) (sharing, blocking []string) {
 	var all, closed []string
@@ -132,15 +118,15 @@ func (w Writer) sharers(s ci.State, peers []ci.State) (sharing, blocking []strin
 		}
 	}
 	if all != nil {
-		sharing = []string{"", "This commit is also the head of " + few(all, 10) + ". They share its statuses, so the gate is green only if it is for each."}
+		sharing = []string{"", "This commit is also the head of " + joinAtMost(all, w.atMost(10)) + ". They share its statuses, so the gate is green only if it is for each."}
 	}
 	if closed != nil {
-		blocking = []string{"- Not yet green for " + few(closed, 10) + ". See the summary there, or close it."}
+		blocking = []string{"- Not yet green for " + joinAtMost(closed, w.atMost(10)) + ". See the summary there, or close it."}
 	}
 	return sharing, blocking
 }
 
-// overrides has a line for each use of the command.
+// overrides returns a line for each override command that is in force.
 func (w Writer) overrides(s ci.State) (lines []string) {
 	var acts []ci.Act
 	covered := map[ci.Act][]string{}
@@ -151,8 +137,8 @@ func (w Writer) overrides(s ci.State) (lines []string) {
 		}
 		covered[act] = append(covered[act], code(name))
 	}
-	for _, act := range acts[:min(len(acts), 5)] {
-		lines = append(lines, "", code(act.By)+" overrode "+few(covered[act], 5)+": "+prose(act.Reason))
+	for _, act := range acts[:min(len(acts), w.atMost(5))] {
+		lines = append(lines, "", code(act.By)+" overrode "+joinAtMost(covered[act], w.atMost(5))+": "+escapeProse(act.Reason))
 	}
 	return lines
 }

@@ -6,6 +6,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"time"
 	"unicode"
@@ -19,15 +20,25 @@ const (
 	maxBody = 55_000
 )
 
-// Writer words things for one project.
+// Writer writes the statuses and comments of one project.
 type Writer struct {
 	Project *matrix.Project
 	Login   string // ci-bot's own account
 	Now     time.Time
 	// Link gives the page of a job's build or, for number 0, of the job.
 	Link func(job string, number int) string
-	// Dashboard is the address at which people reach it, with no slash at the end; "" for none.
+	// Dashboard is the dashboard's public URL, with no slash at the end, or "" if it has none.
 	Dashboard string
+
+	unabridged bool // the text is for a page, which has room for whole lists
+}
+
+// atMost returns how many items of a list to name, given how many a comment has room for.
+func (w Writer) atMost(inComment int) int {
+	if w.unabridged {
+		return math.MaxInt
+	}
+	return inComment
 }
 
 // SummaryName is the name in the summary's marker.
@@ -45,19 +56,20 @@ func (w Writer) command(words string) string {
 	return "@" + name + " " + words
 }
 
-var unspanned = strings.NewReplacer("`", "'", "|", "¦")
+var codeSpanEscaper = strings.NewReplacer("`", "'", "|", "¦")
 
 // code shows any text as a short code span, within a table too.
 func code(text string) string {
-	return "`" + clip(unspanned.Replace(oneLine(text)), 120) + "`"
+	return "`" + clip(codeSpanEscaper.Replace(oneLine(text)), 120) + "`"
 }
 
-// escape keeps text from being read as Markdown, a mention or a reference.
-// GitHub finds the last two after it has read escapes, so a joiner breaks them.
+// escape keeps text from being read as Markdown, a mention or a reference. GitHub finds mentions and
+// references after it has resolved backslashes, so those are broken with an invisible word joiner.
 var escape = strings.NewReplacer(`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "|", `\|`, "~", `\~`, "$", `\$`,
 	"<", "&lt;", "&", "&amp;", "@", "@\u2060", "#", "#\u2060", "://", ":\u2060//")
 
-func prose(text string) string { return escape.Replace(clip(oneLine(text), 300)) }
+// escapeProse formats untrusted text as one short line of a comment.
+func escapeProse(text string) string { return escape.Replace(clip(oneLine(text), 300)) }
 
 func oneLine(text string) string {
 	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
@@ -80,8 +92,8 @@ func description(text string) string {
 	}, oneLine(text)), maxDescription)
 }
 
-// few names up to most things, and says how many it left out.
-func few(names []string, most int) string {
+// joinAtMost joins up to most names with commas, and says how many it left out.
+func joinAtMost(names []string, most int) string {
 	if len(names) <= most {
 		return strings.Join(names, ", ")
 	}

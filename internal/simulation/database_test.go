@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"ci-bot/internal/build"
+	"ci-bot/internal/call"
 	"ci-bot/internal/ci"
 	"ci-bot/internal/store"
 )
@@ -19,12 +21,15 @@ type database struct {
 	runs        []*storedRun
 	comments    map[ci.Subject][]*ci.Comment
 	hints       map[ci.Subject][]*store.Hint
-	statuses    map[string]map[string]store.Written
+	statuses    map[string]map[string]store.StatusRecord
 	posts       map[string]map[string]store.Post
 	marks       map[string]time.Time
 	audit       map[ci.Subject][]ci.Entry
 	overwritten map[string][]*store.Hint
 	rows        []*row
+	pauses      ci.Pauses
+	breakages   []*ci.Breakage
+	tickets     []ci.TakeTicket // those that were granted
 }
 
 type storedRun struct {
@@ -43,7 +48,7 @@ type row struct {
 
 func newDatabase(w *world) *database {
 	return &database{world: w, states: map[ci.Subject]ci.State{}, comments: map[ci.Subject][]*ci.Comment{}, hints: map[ci.Subject][]*store.Hint{},
-		statuses: map[string]map[string]store.Written{}, posts: map[string]map[string]store.Post{}, marks: map[string]time.Time{},
+		statuses: map[string]map[string]store.StatusRecord{}, posts: map[string]map[string]store.Post{}, marks: map[string]time.Time{},
 		audit: map[ci.Subject][]ci.Entry{}, overwritten: map[string][]*store.Hint{}}
 }
 
@@ -70,7 +75,7 @@ func (db *database) claim() *row {
 func (db *database) finish(r *row, again time.Time, err error) {
 	if r.leased = false; err != nil {
 		r.failures++
-		again = db.now.Add(ci.Backoff(r.failures, r.Name))
+		again = db.now.Add(call.Backoff(r.failures, r.Name))
 	} else {
 		r.failures = 0
 	}
@@ -132,7 +137,7 @@ func (db *database) atStage(subject ci.Subject, from, to ci.Stage) []*ci.Comment
 
 func (db *database) Inbox(_ context.Context, subject ci.Subject) (store.Inbox, error) {
 	defer db.between()
-	inbox := store.Inbox{Hints: slices.Clone(db.hints[subject]), Comments: db.atStage(subject, ci.Received, ci.Obeyed)}
+	inbox := store.Inbox{Hints: slices.Clone(db.hints[subject]), Comments: db.atStage(subject, ci.Received, ci.Obeyed), Pauses: db.pauses}
 	for _, r := range db.runs {
 		if r.subject == subject && r.Examining != "" && r.report != nil {
 			inbox.Reports = append(inbox.Reports, r.report)
@@ -147,6 +152,12 @@ func (db *database) addComment(subject ci.Subject, c ci.Comment) {
 		slices.SortStableFunc(db.comments[subject], func(a, b *ci.Comment) int { return a.CreatedAt.Compare(b.CreatedAt) })
 		db.wake(store.Drive, subject.String())
 	}
+}
+
+func (db *database) AddComment(_ context.Context, subject ci.Subject, c *ci.Comment) (bool, error) {
+	defer db.between()
+	db.addComment(subject, *c)
+	return true, nil
 }
 
 func (db *database) addHints(subject ci.Subject, hints ...ci.Hint) {
@@ -189,9 +200,14 @@ func (db *database) Save(_ context.Context, _ store.Lease, before, after ci.Stat
 	}
 	db.audit[subject] = append(db.audit[subject], after.Audit...)
 	db.noteSeen(after)
-	after.Runs, after.Comments, after.Audit = nil, nil, nil
+	db.noteLabelSeen(after)
+	db.carryOut(after.Directives)
+	isNews := ci.IsNews(before, after)
+	after.Runs, after.Comments, after.Audit, after.Directives = nil, nil, nil, nil
 	db.states[subject] = after
-	db.wakePublishers(subject, before.Facts.SHA, after.Facts.SHA)
+	if isNews {
+		db.wakePublishers(subject, before.Facts.SHA, after.Facts.SHA)
+	}
 	return nil
 }
 
@@ -209,9 +225,9 @@ func (db *database) wakePublishers(subject ci.Subject, shas ...string) {
 
 func (db *database) Watched(context.Context) (watched []*store.Watched, _ error) {
 	for _, r := range db.runs {
-		if r.InJenkins() || r.Guards() || r.Unaccounted > 0 && r.Unique() && db.now.Sub(r.SentAt) < time.Hour {
+		if r.InJenkins() || r.ForbidsBuilds() || r.LostRequests > 0 && r.HasOwnID() && db.now.Sub(r.SentAt) < time.Hour {
 			w := &store.Watched{Subject: r.subject, ID: r.ID, Job: r.Job, Run: r.Run}
-			if r.Phase == ci.Building && r.Unaccounted == 0 {
+			if r.Phase == build.Building && r.LostRequests == 0 && r.Outcome == "" {
 				w.Build, w.Run = r.Number, nil
 			}
 			watched = append(watched, w)
@@ -220,8 +236,8 @@ func (db *database) Watched(context.Context) (watched []*store.Watched, _ error)
 	return watched, nil
 }
 
-func (db *database) Wanted(_ context.Context, r *ci.Run) (bool, error) {
-	return slices.ContainsFunc(db.runs, func(other *storedRun) bool { return r.SharesWith(other.Run) }), nil
+func (db *database) Wanted(_ context.Context, b *build.Build) (bool, error) {
+	return slices.ContainsFunc(db.runs, func(other *storedRun) bool { return b.SharesWith(&other.Build) }), nil
 }
 
 func (db *database) LastScan(context.Context, string) (time.Time, error) {
@@ -250,12 +266,13 @@ func (db *database) statesAt(sha string) (states []ci.State) {
 	return states
 }
 
-func (db *database) Board(_ context.Context, commit store.Commit) (store.Board, error) {
+func (db *database) CommitStatuses(_ context.Context, commit store.Commit) (store.CommitStatuses, error) {
 	defer db.between()
-	board, written := store.Board{States: db.statesAt(commit.SHA), Overwritten: slices.Clone(db.overwritten[commit.String()])}, db.statuses[commit.String()]
+	board, written := store.CommitStatuses{States: db.statesAt(commit.SHA), Overwritten: slices.Clone(db.overwritten[commit.String()])}, db.statuses[commit.String()]
 	for _, name := range slices.Sorted(maps.Keys(written)) {
-		board.Written = append(board.Written, new(written[name]))
+		board.Records = append(board.Records, new(written[name]))
 	}
+	board.CheckRuns = db.checkRuns.recordsOf(commit)
 	return board, nil
 }
 
@@ -266,7 +283,7 @@ func put[V any](into map[string]map[string]V, outer, inner string, value V) {
 	into[outer][inner] = value
 }
 
-func (db *database) SaveStatuses(_ context.Context, lease store.Lease, statuses []store.Written, used []*store.Hint) error {
+func (db *database) SaveStatuses(_ context.Context, lease store.Lease, statuses []store.StatusRecord, used []*store.Hint) error {
 	defer db.between()
 	db.overwritten[lease.Name] = slices.DeleteFunc(db.overwritten[lease.Name], func(h *store.Hint) bool { return slices.Contains(used, h) })
 	for _, status := range statuses {
@@ -279,6 +296,9 @@ func (db *database) Thread(_ context.Context, subject ci.Subject) (store.Thread,
 	defer db.between()
 	return store.Thread{State: db.state(subject), Peers: db.statesAt(db.states[subject].Facts.SHA), Answered: db.atStage(subject, ci.Answered, ci.Answered), Posts: maps.Clone(db.posts[subject.String()])}, nil
 }
+
+// Cursor has nothing to tell, since the catch-up's listings are outside the simulation.
+func (db *database) Cursor(context.Context, string) (store.Cursor, error) { return store.Cursor{}, nil }
 
 func (db *database) SavePost(_ context.Context, lease store.Lease, post store.Post) error {
 	put(db.posts, lease.Name, post.Name, post)
@@ -306,19 +326,19 @@ func (db *database) PausedUntil(context.Context, string) (time.Time, error) { re
 
 // line lists the runs in line, those with a slot first.
 func (db *database) line() []*storedRun {
-	line := slices.DeleteFunc(slices.Clone(db.runs), func(r *storedRun) bool { r.granted = (r.granted || r.Place.Granted) && r.InLine(); return !r.InLine() })
+	line := slices.DeleteFunc(slices.Clone(db.runs), func(r *storedRun) bool { r.granted = (r.granted || r.Slot.Granted) && r.InLine(); return !r.InLine() })
 	slices.SortStableFunc(line, func(a, b *storedRun) int {
 		if a.granted != b.granted {
 			return map[bool]int{true: -1, false: 1}[a.granted]
 		}
-		return a.Place.Since.Compare(b.Place.Since)
+		return a.PlaceInLine().Compare(b.PlaceInLine())
 	})
 	return line
 }
 
 func (db *database) Admissions(context.Context) (admitted []store.Admission, _ error) {
 	for i, r := range db.line() {
-		if !r.granted && i < r.Place.Most {
+		if !r.granted && i < r.Slot.Limit {
 			admitted = append(admitted, store.Admission{Subject: r.subject, Run: r.ID})
 		}
 	}
@@ -329,7 +349,7 @@ func (db *database) TakeSlot(_ context.Context, _ ci.Subject, run *ci.Run) (bool
 	defer db.between()
 	for i, r := range db.line() {
 		if r.ID == run.ID {
-			if r.granted = r.granted || i < r.Place.Most; !r.granted {
+			if r.granted = r.granted || i < r.Slot.Limit; !r.granted {
 				db.note("wait for a slot")
 			}
 			return r.granted, nil

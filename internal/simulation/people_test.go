@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -19,7 +20,46 @@ func (w *world) somethingHappens() {
 		return
 	}
 	pr := pick(w, w.github.prs...)
-	switch roll := w.random.IntN(100); {
+	if w.reuses() && !pr.facts.Closed && w.chance(0.75) {
+		w.workOn(pr)
+		return
+	}
+	if w.checkRuns.pressed && w.chance(0.2) {
+		w.pressRerun()
+		return
+	}
+	if w.outages && w.chance(0.3) {
+		w.outageEvent(pr)
+		return
+	}
+	if w.buttons && w.chance(0.3) {
+		w.press(pr)
+		return
+	}
+	if len(w.project.GateLabels()) > 0 && w.chance(0.08) {
+		w.toggleGateLabel(pr)
+		return
+	}
+	if len(w.project.PullLabels.Commands) > 0 && w.chance(0.25) {
+		w.applyLabel(pr)
+		return
+	}
+	if len(w.github.companions) > 0 && w.chance(0.1) {
+		w.changeCompanion()
+		return
+	}
+	if w.hasRequirements() && w.chance(0.5) {
+		w.say(pr, pick(w, requirementSayings...))
+		return
+	}
+	switch roll := w.random.IntN(106); {
+	case roll >= 104:
+		w.editDue = true
+	case roll >= 102:
+		w.note("downtime")
+		w.downUntil = w.now.Add(w.upTo(4 * time.Minute))
+	case roll >= 100 && !pr.facts.Closed:
+		w.change(pr, "stack", func(f *ci.Facts) { f.StackBase = "master" })
 	case roll < 52:
 		w.comment(pr)
 	case roll < 58:
@@ -40,13 +80,18 @@ func (w *world) somethingHappens() {
 		w.change(pr, "close", func(f *ci.Facts) { f.Closed = true })
 	case roll < 86:
 		w.catchUp()
+	case roll < 87:
+		w.jenkins.refusesUntil = w.now.Add(w.upTo(time.Minute))
+	case roll < 89:
+		w.note("queue locked")
+		w.jenkins.lockedUntil = w.now.Add(w.upTo(3 * time.Minute))
 	case roll < 92:
 		b, _ := w.jenkins.enqueue("plain", map[string]string{"HEAD_SHA": pr.facts.SHA, "BASE_REF": pr.facts.Base})
 		b.Others = true
 	case roll < 96:
-		w.jenkins.crash()
+		w.jenkins.restart(w.chance(0.5))
 	default:
-		if running := w.jenkins.where((*build).running); running != nil {
+		if running := w.jenkins.where((*fakeBuild).running); running != nil {
 			w.note("build deleted")
 			pick(w, running...).gone = true
 		}
@@ -66,12 +111,18 @@ func (w *world) open() {
 	pr := &pullRequest{subject: ci.PR(repository, len(w.github.prs)+1), writtenIn: map[string]*era{}}
 	w.github.prs = append(w.github.prs, pr)
 	w.change(pr, "open", func(f *ci.Facts) {
-		*f = ci.Facts{SHA: w.commit(), Base: "master", Author: "author", Fork: w.chance(0.5), CreatedAt: w.now}
+		*f = ci.Facts{SHA: w.commit(), Base: "master", BaseSHA: w.github.tip(), Author: "author", Fork: w.chance(0.5), CreatedAt: w.now}
 	})
+	if w.chance(0.5) {
+		w.after(5*time.Second+w.upTo(5*time.Second), func() { w.jenkins.discover(pr) })
+	}
 }
 
 func (w *world) change(pr *pullRequest, what string, change func(*ci.Facts)) {
+	before := pr.facts.SHA
 	change(&pr.facts)
+	w.leaveQueue(pr, "manual")
+	w.github.addCommit(pr.facts.SHA, cmp.Or(before, w.github.tip()))
 	pr.changed, pr.facts.UpdatedAt = w.now, w.now.Truncate(time.Second)
 	pr.eras = append(pr.eras, &era{Facts: pr.facts, began: w.now})
 	w.note(what, pr.subject, pr.facts.SHA, pr.facts.Base)
@@ -79,15 +130,28 @@ func (w *world) change(pr *pullRequest, what string, change func(*ci.Facts)) {
 	if pr.facts.Closed {
 		hint = ci.HintFacts
 	}
-	w.deliver(func() { w.db.addHints(pr.subject, hint) })
+	if before == pr.facts.SHA {
+		before = ""
+	}
+	expected := ci.HintExpect(pr.facts, before)
+	w.deliver(func() { w.db.addHints(pr.subject, hint, expected) })
+	if w.project.Trigger == config.TriggerJenkins && hint == ci.HintHead {
+		w.after(w.upTo(6*time.Second), func() { w.jenkins.buildByItself(pr) })
+	}
 }
 
 func (w *world) merge(pr *pullRequest, by string) {
 	w.change(pr, "merge by "+by, func(f *ci.Facts) { f.Closed, f.Merged, f.MergedBy, f.MergedAt = true, true, by, w.now })
 	sha := fmt.Sprintf("%07dff%031d", len(w.github.heads), 0)
-	head := &pullRequest{subject: ci.Branch(repository, "master", sha), facts: ci.Facts{SHA: sha, Base: "master"}}
+	head := &pullRequest{subject: ci.Branch(repository, "master", sha), facts: ci.Facts{SHA: sha, Base: "master", BaseSHA: sha}, changed: w.now}
+	expected := ci.HintExpect(ci.Facts{SHA: sha}, w.github.tip())
+	w.github.graph.Add(sha, []string{w.github.tip(), pr.facts.SHA})
+	pr.mergedAs = sha
 	w.github.heads = append(w.github.heads, head)
-	w.deliver(func() { w.db.addHints(head.subject, ci.HintHead) })
+	w.deliver(func() { w.db.addHints(head.subject, ci.HintHead, expected) })
+	for _, other := range w.github.prs {
+		w.deliver(func() { w.db.addHints(other.subject, ci.HintBaseMoved) })
+	}
 }
 
 func (w *world) otherSystem(sha string) {
@@ -115,13 +179,19 @@ var sayings = []string{"run ci", "run ci", "run ci [failed]", "run ci [failed]",
 	"cancel", "cancel [plain]", "help", "ok SHA", "ok SHA", "ok SHA", "hold", "unhold", "unhold", "merge", "merge SHA", "merge SHA", "merge cancel",
 	"override [multi] broken", "override SHA [failed] flaky", "override SHA [all, macos] urgent"}
 
-func (w *world) comment(pr *pullRequest) {
+func (w *world) comment(pr *pullRequest) { w.say(pr, w.saying()) }
+
+func (w *world) say(pr *pullRequest, saying string) {
 	sha := pr.facts.SHA
 	if w.chance(0.2) {
 		sha = pick(w, pr.eras...).SHA
 	}
-	body := "@bot " + strings.Replace(pick(w, sayings...), "SHA", sha, 1)
-	c := ci.Comment{ID: fmt.Sprint("comment/", len(pr.comments)), Author: pick(w, "author", "committer", "admin", "admin", "stranger"),
+	w.sayAs(pr, pick(w, "author", "committer", "admin", "admin", "stranger"), sha, saying)
+}
+
+func (w *world) sayAs(pr *pullRequest, author, sha, saying string) {
+	body := "@bot " + strings.Replace(saying, "SHA", sha, 1)
+	c := ci.Comment{ID: fmt.Sprint("comment/", len(pr.comments)), Author: author,
 		CreatedAt: w.now, Commands: commands.Parse(body)}
 	pr.writtenIn[c.ID] = pr.eras[len(pr.eras)-1]
 	pr.comments = append(pr.comments, c)
@@ -132,21 +202,26 @@ func (w *world) comment(pr *pullRequest) {
 // deliver sends a webhook, which may be lost, repeated, or overtaken by later ones.
 func (w *world) deliver(arrive func()) {
 	for range pick(w, 0, 1, 1, 1, 1, 1, 2) {
-		w.after(pick(w, 0, 0, 0, w.upTo(time.Second), w.upTo(30*time.Second)), arrive)
+		w.after(pick(w, 0, 0, 0, w.upTo(time.Second), w.upTo(30*time.Second)), func() {
+			if !w.now.Before(w.downUntil) {
+				arrive()
+			}
+		})
 	}
 }
 
 // catchUp brings what webhooks missed, as watch.Resync does.
 func (w *world) catchUp() {
-	if heads := w.github.heads; heads != nil && !w.db.states[heads[len(heads)-1].subject].Facts.Known() {
-		w.db.addHints(heads[len(heads)-1].subject, ci.HintHead)
+	if heads := w.github.heads; heads != nil && !w.db.states[heads[len(heads)-1].subject].Active {
+		w.db.addHints(heads[len(heads)-1].subject, ci.HintHead, ci.HintExpect(ci.Facts{SHA: w.github.tip()}, ""))
 	}
 	for _, pr := range w.github.prs {
 		if known := w.db.states[pr.subject].Facts; !known.Known() && !pr.facts.Closed {
-			w.db.addHints(pr.subject, ci.HintHead)
-		} else if !known.Agrees(pr.facts) && (known.Known() || pr.facts.Merged) {
-			w.db.addHints(pr.subject, ci.HintFacts)
+			w.db.addHints(pr.subject, ci.HintHead, ci.HintExpect(pr.facts, ""))
+		} else if (!known.Agrees(pr.facts) || !known.AgreesOnLabels(pr.facts, w.project.GateLabels())) && (known.Known() || pr.facts.Merged) {
+			w.db.addHints(pr.subject, ci.HintFacts, ci.HintExpect(pr.facts, ""))
 		}
+		w.noteStateLabels(pr)
 		for _, c := range pr.comments {
 			w.db.addComment(pr.subject, c)
 		}

@@ -6,7 +6,10 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+
+	"ci-bot/internal/testenv"
 )
 
 var (
@@ -14,7 +17,13 @@ var (
 	onlySeed  = flag.Uint64("seed", 0, "run this history alone, and print it")
 )
 
-func TestHistories(t *testing.T) {
+func TestHistories(t *testing.T) { playAll(t, *histories, newWorld, hardCases) }
+
+// playAll plays a history for each seed up to count, in which each of the cases must happen at least once.
+func playAll(t *testing.T, count int, newWorld func(seed uint64) *world, cases []string) {
+	if testenv.RaceDetector() {
+		t.Skip("a history has one goroutine, so the race detector would only slow it")
+	}
 	if *onlySeed != 0 {
 		w := newWorld(*onlySeed)
 		w.trace = t.Logf
@@ -24,15 +33,17 @@ func TestHistories(t *testing.T) {
 		return
 	}
 	seen := make([]map[string]int, runtime.GOMAXPROCS(0))
+	var failures atomic.Int64
 	var shards sync.WaitGroup
 	for shard := range seen {
 		seen[shard] = map[string]int{}
 		shards.Go(func() {
-			for seed := 1 + shard; seed <= *histories && !t.Failed(); seed += len(seen) {
+			for seed := 1 + shard; seed <= count && failures.Load() < 8; seed += len(seen) {
 				w := newWorld(uint64(seed))
 				w.seen = seen[shard]
 				if problem := w.play(); problem != "" {
-					t.Errorf("%s\nsee it with: go test ./internal/simulation -v -run 'Histories$' -seed %d", problem, seed)
+					failures.Add(1)
+					t.Errorf("%s\nsee it with: go test ./internal/simulation -v -run '%s$' -seed %d", problem, t.Name(), seed)
 				}
 			}
 		})
@@ -40,12 +51,15 @@ func TestHistories(t *testing.T) {
 	shards.Wait()
 
 	// A check that is never reached cannot fail.
-	for _, event := range hardCases {
+	for _, event := range cases {
 		count := 0
 		for _, shard := range seen {
 			count += shard[event]
 		}
-		if t.Logf("%s: %d", event, count); count == 0 && !t.Failed() {
+		if failures.Load() > 0 {
+			return
+		}
+		if t.Logf("%s: %d", event, count); count == 0 {
 			t.Errorf("never happened: %s", event)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"ci-bot/internal/ci"
+	"ci-bot/internal/call"
 	"ci-bot/internal/config"
 	"ci-bot/internal/controller"
 	"ci-bot/internal/matrix"
@@ -19,35 +19,53 @@ import (
 	"ci-bot/internal/watch"
 )
 
-const repository = "a/b"
+const (
+	repository  = "a/b"
+	resendAfter = 5 * time.Minute
+)
 
-// One job of each kind that Jenkins can have: see model.declared.
-var projects = sync.OnceValue(func() (all []matrix.Projects) {
+// projects has two editions of each config, which differ in a parameter of one job.
+// There is a job of each kind that Jenkins can have: see declared.
+var projects = sync.OnceValue(func() (all [][2]matrix.Projects) {
 	for _, settings := range []string{
 		"access: {admins: {users: [admin]}}",
 		"access: {admins: {users: [admin]}}\n  trigger: manual",
+		"access: {admins: {users: [admin]}}\n  trigger: jenkins",
 		"access: {admins: {users: [admin]}, forks: approve}\n  gate: {require: [macos]}",
 		"access: {admins: {users: [admin]}, forks: approve}\n  gate: {maxAge: 4m}",
+		labelSettings,
+		"access: {admins: {users: [admin]}}" + withExtras,
+		"access: {admins: {users: [admin]}}\n  trigger: jenkins" + withExtras,
+		"access: {admins: {users: [admin]}, forks: approve}" + withExtras,
 	} {
-		parsed, err := config.Parse(config.File{Text: []byte(`spec:
+		all = append(all, [2]matrix.Projects{edition(settings, "0"), edition(settings, "1")})
+	}
+	return all
+})
+
+func edition(settings, flag string) matrix.Projects {
+	parsed, err := config.Parse(config.File{Text: []byte(`spec:
   repository: a/b
   ` + settings + `
   branches: [master]
-  failures: {retries: 1}
+  failures: {retries: 2, retryOn: [infrastructure, flaky]}
   jenkins: {path: "{job}"}
   axes: {linkage: {shared: {}, static: {}}}
   jobs:
     - {name: plain, timeout: 3m, maxConcurrent: 2}
-    - {name: unique, matrix: {linkage: [shared, static]}, needs: [plain], artifacts: [{when: {linkage: static}, path: lib}]}
+    - name: unique
+      matrix: {linkage: [shared, static]}
+      parameters: {FLAG: "` + flag + `"}
+      needs: [plain]
+      artifacts: [{when: {linkage: static}, path: lib}]
     - {name: multi, jenkins: {path: "multi/{ref}"}}
+    - {name: docs, branches: [master], paths: {include: ["docs/**"]}}
 `)})
-		if err != nil {
-			panic(err)
-		}
-		all = append(all, matrix.ExpandAll(parsed))
+	if err != nil {
+		panic(err)
 	}
-	return all
-})
+	return matrix.ExpandAll(parsed)
+}
 
 // world is one history.
 type world struct {
@@ -58,6 +76,21 @@ type world struct {
 	jenkins *jenkins
 	db      *database
 	work    map[store.Kind]store.Handler
+
+	editions  [2]matrix.Projects // the one in force comes first
+	editDue   bool               // an admin has saved the other
+	editedAt  time.Time
+	downUntil time.Time // ci-bot does nothing until then, and deliveries are lost
+
+	outages bool // people also give outageSayings
+	buttons bool // people press the dashboard's buttons
+
+	mergeQueue bool // GitHub merges only through its queue
+
+	broken *brokenMaster // nil unless the history is about breakages
+	lasts  time.Duration // the faults go on for at least this long
+
+	checkRuns checkRuns
 
 	calm   bool    // the faults have stopped
 	faulty float64 // the share of calls that fail
@@ -80,20 +113,41 @@ type (
 
 func newWorld(seed uint64) *world {
 	w := &world{random: rand.New(rand.NewPCG(seed, 0)), now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), seen: map[string]int{}}
-	all := pick(w, projects()...)
-	w.project, w.faulty = all[repository], pick(w, 0, 0.03, 0.1, 0.25)
+	w.editions, w.faulty = pick(w, projects()...), pick(w, 0, 0.03, 0.1, 0.25)
 	w.github, w.jenkins, w.db = newGitHub(w), newJenkins(w), newDatabase(w)
+	w.serve()
+	return w
+}
 
+// serve sets up the loops for the config that is in force.
+func (w *world) serve() {
+	all := w.editions[0]
+	w.project = all[repository]
 	log, now := slog.New(slog.DiscardHandler), func() time.Time { return w.now }
-	drive := &controller.Controller{Projects: all, Since: map[string]time.Time{repository: w.now.Add(-time.Hour)}, Resync: time.Minute, Retention: 24 * time.Hour, Store: w.db, GitHub: w.github,
+	drive := &controller.Controller{Projects: all, Since: map[string]time.Time{repository: w.now.Add(-time.Hour)}, Resync: time.Minute, Retention: 24 * time.Hour,
+		ResendAfter: resendAfter, Store: w.db, GitHub: w.github,
 		Jenkins: w.jenkins, Log: log, Now: now, NewCalls: func() controller.Calls { return &calls{world: w} }}
 	publisher := &publish.Publisher{Projects: all, Store: w.db, GitHub: w.github, Log: log, Now: now,
 		Link: func(job string, number int) string { return fmt.Sprint(job, "/", number) }}
 	watcher := &watch.Builds{Projects: all, Store: w.db, Jenkins: w.jenkins, Log: log, Now: now}
 	w.work = map[store.Kind]store.Handler{store.Drive: drive.Drive, store.Statuses: publisher.Statuses, store.Posts: publisher.Posts, store.Watch: watcher.Tick,
 		store.Logs: w.examine}
-	w.db.wake(store.Watch, "")
-	return w
+	w.db.wake(store.Watch, watch.ListingRow)
+	w.db.wake(store.Watch, watch.SlotsRow)
+}
+
+// reload changes over to the other edition, between two pieces of work, as app does.
+func (w *world) reload() {
+	w.note("config edited")
+	w.editions[0], w.editions[1] = w.editions[1], w.editions[0]
+	w.editDue, w.editedAt = false, w.now
+	w.serve()
+	for _, pr := range slices.Concat(w.github.prs, w.github.heads) {
+		if s := w.db.state(pr.subject); !s.Finished() {
+			w.db.wake(store.Drive, pr.subject.String())
+			w.db.wakePublishers(pr.subject, s.Facts.SHA)
+		}
+	}
 }
 
 func pick[T any](w *world, among ...T) T { return among[w.random.IntN(len(among))] }
@@ -139,7 +193,7 @@ func (w *world) pass(d time.Duration) {
 // between is called between any two effects.
 func (w *world) between() {
 	w.pass(time.Millisecond + w.upTo(10*time.Millisecond))
-	if !w.calm && w.chance(w.faulty/10) {
+	if !w.calm && w.chance(w.faulty/10) || w.now.Before(w.downUntil) {
 		panic(crash{})
 	}
 	if w.depth < 3 && w.chance(0.1) {
@@ -157,20 +211,20 @@ func (w *world) call(effect func() error, changes bool) error {
 	}
 	switch w.random.IntN(4) {
 	case 0:
-		return &ci.Failure{Cause: ci.NotDone, Reason: "refused connection"}
+		return &call.Failure{Cause: call.NotDone, Reason: "refused connection"}
 	case 1:
 		w.note("answer lost")
 		_ = effect()
 	case 2:
 		if changes {
 			w.note("request delayed")
-			w.after(w.upTo(ci.CallTimeout/2), func() { _ = effect() })
+			w.after(w.upTo(call.Timeout/2), func() { _ = effect() })
 		}
 	}
 	if w.chance(0.2) {
-		w.pass(started.Add(ci.CallTimeout).Sub(w.now))
+		w.pass(started.Add(call.Timeout).Sub(w.now))
 	}
-	return &ci.Failure{Reason: "no answer"}
+	return &call.Failure{Reason: "no answer"}
 }
 
 func read[T any](w *world, get func() (T, error)) (value T, err error) {
@@ -187,21 +241,21 @@ func read[T any](w *world, get func() (T, error)) (value T, err error) {
 // calls runs a turn's calls in any order, a few at a time.
 type calls struct {
 	*world
-	waiting []func() ci.Result
+	waiting []func() call.Completed
 }
 
-func (c *calls) Go(call func() ci.Result) { c.waiting = append(c.waiting, call) }
+func (c *calls) Go(perform func() call.Completed) { c.waiting = append(c.waiting, perform) }
 
-func (c *calls) Wait(_ context.Context, patience time.Duration) (results []ci.Result) {
+func (c *calls) Wait(_ context.Context, patience time.Duration) (results []call.Completed) {
 	if c.chance(0.05) {
 		c.pass(patience)
 		return nil
 	}
 	for len(c.waiting) > 0 && (results == nil || c.chance(0.7)) {
 		i := c.random.IntN(len(c.waiting))
-		call := c.waiting[i]
+		perform := c.waiting[i]
 		c.waiting = slices.Delete(c.waiting, i, i+1)
-		results = append(results, call())
+		results = append(results, perform())
 	}
 	return results
 }
@@ -225,7 +279,13 @@ func (w *world) run(d time.Duration) {
 		if turns > 20_000 {
 			violate("a worker spins")
 		}
+		if w.editDue {
+			w.reload()
+		}
 		w.survive(func() {
+			if w.now.Before(w.downUntil) {
+				w.pass(w.downUntil.Sub(w.now))
+			}
 			if !w.runWorker() {
 				w.pass(min(w.db.untilDue(), end.Sub(w.now)))
 			}
@@ -261,7 +321,11 @@ func (w *world) play() (problem violation) {
 		at += pick(w, w.upTo(100*time.Millisecond), w.upTo(3*time.Second), w.upTo(40*time.Second))
 		w.after(at, w.somethingHappens)
 	}
-	w.run(at + time.Second)
+	w.run(max(at, w.lasts) + time.Second)
+	w.run(w.lastDeeds())
+	if w.mergeQueue { // the queue does nothing once the faults have stopped
+		w.run(time.Minute)
+	}
 	w.settle()
 	return ""
 }

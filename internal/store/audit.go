@@ -8,14 +8,14 @@ import (
 )
 
 func (t *tx) audit(subject ci.Subject, entries []ci.Entry) error {
-	// In microseconds, as two saves of one subject can share a millisecond.
+	// The time is in microseconds, because two saves of one subject can fall in the same millisecond.
 	now := time.Now().UnixMicro()
 	for i, entry := range entries {
 		notableIn := ""
 		if entry.Exception() {
 			notableIn = subject.Repository
 		}
-		if err := t.do(`INSERT INTO audit (subject, recorded_at, serial, lasting, notable_in, data) VALUES ($1, $2, $3, $4, $5, $6)`,
+		if err := t.exec(`INSERT INTO audit (subject, recorded_at, serial, lasting, notable_in, data) VALUES ($1, $2, $3, $4, $5, $6)`,
 			subject.String(), now, i, entry.Lasting(), notableIn, document{entry}); err != nil {
 			return err
 		}
@@ -26,20 +26,23 @@ func (t *tx) audit(subject ci.Subject, entries []ci.Entry) error {
 // Audit calls each with the audit record of a subject or, for "", of all, in
 // the order in which it was written.
 func (s *Store) Audit(ctx context.Context, subject string, each func(subject string, entry ci.Entry) error) error {
-	// Not in a transaction, whose timeout a slow reader of the output would meet.
-	rows, err := s.engine.pool().QueryContext(ctx, `SELECT subject, data FROM audit WHERE $1 = '' OR subject = $1 ORDER BY recorded_at, serial`, subject) //nolint:rowserrcheck // eachRow does
+	// This runs outside a transaction, which would time out if the caller's output is read slowly.
+	rows, err := s.reader.QueryContext(ctx, `SELECT subject, data FROM audit WHERE $1 = '' OR subject = $1 ORDER BY recorded_at, serial`, storable(subject))
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
-	return eachRow(rows, func(s scanner) error {
+	for rows.Next() {
 		var key string
 		var entry ci.Entry
-		if err := s.Scan(&key, document{&entry}); err != nil {
+		if err := rows.Scan(&key, document{&entry}); err != nil {
 			return err
 		}
-		return each(key, entry)
-	})
+		if err := each(key, entry); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
 }
 
 // Exception is an override, or a merge around the gate.
@@ -48,11 +51,11 @@ type Exception struct {
 	ci.Entry
 }
 
-// Exceptions reads a page of a repository's, the latest first.
+// Exceptions reads a page of a repository's exceptions, the latest first.
 func (s *Store) Exceptions(ctx context.Context, repository string, page Page) (exceptions []*Exception, total int, err error) {
 	const from = ` FROM audit WHERE notable_in = $1 AND notable_in <> ''`
 	err = s.read(ctx, func(t *tx) error {
-		if err := t.row(`SELECT count(*)`+from, repository).scan(&total); err != nil {
+		if err := t.row(`SELECT count(*)`+from, repository).Scan(&total); err != nil {
 			return err
 		}
 		exceptions, err = list(t, func(n *Exception) []any { return []any{subjectKey{&n.Subject}, document{&n.Entry}} },

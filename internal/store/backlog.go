@@ -10,7 +10,7 @@ import (
 // Backlog is what all replicas together have yet to do.
 type Backlog struct {
 	Runs    map[ci.Activity]int
-	Oldest  map[ci.Activity]time.Duration // since a run was asked for
+	Oldest  map[ci.Activity]time.Duration // the age of the oldest run
 	Overdue map[Kind]time.Duration        // how long the oldest row that is due has had no worker
 	Failing map[Kind]int                  // rows whose last try failed
 	// Unanswered is the age of the oldest command that has had no reply.
@@ -30,21 +30,22 @@ func (s *Store) Backlog(ctx context.Context) (b Backlog, err error) {
 			return err
 		}
 		var millis int64
-		// The stage is spelt as in the index, or that would not be used. A notice has no said_at.
-		err = t.row(`SELECT NOW - said_at FROM comments WHERE stage < 3 AND said_at > 0 ORDER BY said_at LIMIT 1`).scanOptional(&millis)
+		// "stage < 3" must be written as in the partial index, or the index is not used. Notices have no said_at, and are skipped.
+		err = t.row(`SELECT ` + t.now + ` - said_at FROM comments WHERE stage < 3 AND said_at > 0 ORDER BY said_at LIMIT 1`).ScanOptional(&millis)
 		b.Unanswered = time.Duration(max(millis, 0)) * time.Millisecond
 		return err
 	})
 	return b, err
 }
 
-// activities asks for each by name, and so passes over the runs that are due: after a migration, all there are.
+// activities counts the runs of each activity with a query of its own. That skips the runs that wait to be tallied,
+// which after a migration are all runs.
 func (t *tx) activities() (runs map[ci.Activity]int, oldest map[ci.Activity]time.Duration, err error) {
 	runs, oldest = map[ci.Activity]int{}, map[ci.Activity]time.Duration{}
 	for _, activity := range ci.Activities {
 		var count int
 		var millis int64
-		if err := t.row(`SELECT count(*), coalesce(NOW - min(asked_at), 0) FROM runs WHERE progress = $1 AND progress <> ''`, activity).scan(&count, &millis); err != nil {
+		if err := t.row(`SELECT count(*), coalesce(`+t.now+` - min(asked_at), 0) FROM runs WHERE progress = $1 AND progress <> ''`, activity).Scan(&count, &millis); err != nil {
 			return nil, nil, err
 		}
 		if count > 0 {
@@ -55,7 +56,7 @@ func (t *tx) activities() (runs map[ci.Activity]int, oldest map[ci.Activity]time
 }
 
 func (t *tx) overdue() (map[Kind]time.Duration, error) {
-	rows, err := counts[Kind](t, `SELECT kind, NOW - min(due) FROM work WHERE due < NOW GROUP BY kind`)
+	rows, err := counts[Kind](t, `SELECT kind, `+t.now+` - min(due) FROM work WHERE due < `+t.now+` GROUP BY kind`)
 	all := map[Kind]time.Duration{}
 	for kind, millis := range rows {
 		all[kind] = time.Duration(millis) * time.Millisecond

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"ci-bot/internal/build"
 	"ci-bot/internal/ci"
 	"ci-bot/internal/testenv"
 )
@@ -17,7 +18,7 @@ func openAndClosed(t *testing.T, s *Store) {
 	for number, closed := range map[int]bool{1: false, 2: true} {
 		pr, id := ci.PR("a/b", number), fmt.Sprint(number)
 		save(t, s, ci.State{Subject: pr, Active: true, Facts: ci.Facts{SHA: id, Base: "master", Closed: closed},
-			Runs: []*ci.Run{{ID: id, Variant: "unit", SHA: id, Base: "master", Phase: ci.Ended, Outcome: ci.Failed}}})
+			Runs: []*ci.Run{{Build: build.Build{ID: id, SHA: id, Phase: build.Ended, Outcome: build.Failed}, Variant: "unit", Base: "master"}}})
 		testenv.OK(t, s.SaveReport(t.Context(), pr, ci.Report{Run: id, Signature: "alike"}))
 		execute(t, s, `DELETE FROM work`)
 	}
@@ -31,9 +32,9 @@ func woken(t *testing.T, s *Store, kind Kind) []string {
 
 func TestANewConfigWakesNoClosedPR(t *testing.T) {
 	onBoth(t, func(t *testing.T, ctx context.Context, s *Store) {
-		testenv.Must(s.Serve(ctx, "a/b", "old", false, noon))(t)
+		testenv.Must(s.RegisterRepository(ctx, "a/b", "old", false, noon))(t)
 		openAndClosed(t, s)
-		testenv.Must(s.Serve(ctx, "a/b", "new", false, noon))(t)
+		testenv.Must(s.RegisterRepository(ctx, "a/b", "new", false, noon))(t)
 		same(t, []string{"a/b#1"}, woken(t, s, Posts))
 		same(t, []string{"a/b#1"}, woken(t, s, Drive))
 		same(t, []string{"a/b 1"}, woken(t, s, Statuses))
@@ -45,7 +46,8 @@ func TestAFailureOnTheBaseBranchWakesNoClosedPRsSummary(t *testing.T) {
 		openAndClosed(t, s)
 		master := ci.Branch("a/b", "master", "tip")
 		save(t, s, ci.State{Subject: master, Active: true, Facts: ci.Facts{SHA: "tip", Base: "master"},
-			Runs: []*ci.Run{{ID: "tip", Variant: "unit", SHA: "tip", Base: "master", Phase: ci.Ended, Outcome: ci.Failed, Examining: ci.OfLog}}})
+			Runs: []*ci.Run{{Build: build.Build{ID: "tip", SHA: "tip", Phase: build.Ended, Outcome: build.Failed}, Variant: "unit",
+				Base: "master", Findings: ci.Findings{Examining: ci.OfLog}}}})
 		testenv.OK(t, s.SaveReport(ctx, master, ci.Report{Run: "tip", Signature: "alike"}))
 		same(t, []string{"a/b#1"}, slices.DeleteFunc(woken(t, s, Posts), func(name string) bool { return name == master.String() }))
 	})

@@ -29,7 +29,7 @@ func TestEachReleasedFormatOpensWhole(t *testing.T) {
 			keepsAll[ci.State](t, s, "subjects")
 			keepsAll[ci.Run](t, s, "runs")
 			keepsAll[ci.Comment](t, s, "comments")
-			keepsAll[Written](t, s, "statuses")
+			keepsAll[StatusRecord](t, s, "statuses")
 			keepsAll[ci.Report](t, s, "reports")
 			keepsAll[Post](t, s, "posts")
 			keepsAll[ci.Entry](t, s, "audit")

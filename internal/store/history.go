@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"ci-bot/internal/build"
 	"ci-bot/internal/ci"
 )
 
@@ -16,13 +17,25 @@ type subjectRun struct {
 
 const subjectRuns = `SELECT runs.subject, runs.data, (SELECT data FROM reports WHERE run = runs.id) FROM runs `
 
-func subjectRunOf(r *subjectRun) []any {
+func subjectRunColumns(r *subjectRun) []any {
 	return []any{subjectKey{&r.subject}, document{&r.Run}, document{&r.Report}}
 }
 
 func (t *tx) run(id string) (*ci.Run, error) {
 	var r subjectRun
-	return &r.Run, t.row(subjectRuns+`WHERE id = $1`, id).scan(subjectRunOf(&r)...)
+	return &r.Run, t.row(subjectRuns+`WHERE id = $1`, id).Scan(subjectRunColumns(&r)...)
+}
+
+// subjectRun reads a run with its subject, or returns nil if it is not on record.
+func (t *tx) subjectRun(id string) (*subjectRun, error) { return t.firstRun(`WHERE id = $1`, id) }
+
+// firstRun reads the first run that a query's closing clauses give, or returns nil.
+func (t *tx) firstRun(clauses string, args ...any) (*subjectRun, error) {
+	found, err := list(t, subjectRunColumns, subjectRuns+clauses+` LIMIT 1`, args...)
+	if len(found) == 0 {
+		return nil, err
+	}
+	return found[0], err
 }
 
 // LatestResults reads each variant's latest pass, failure or error on a branch.
@@ -37,14 +50,15 @@ func (s *Store) LatestResults(ctx context.Context, repository, branch string) (r
 	return runs, err
 }
 
-// latestResults steps through the index from variant to variant, and so reads nothing older.
-func (t *tx) latestResults(repository, branch string, except ci.Outcome) (latest []*subjectRun, err error) {
+// latestResults reads each variant's latest result on a branch, but skips runs whose outcome equals except. It makes
+// one index lookup for each variant, and so never reads older runs.
+func (t *tx) latestResults(repository, branch string, except build.Outcome) (latest []*subjectRun, err error) {
 	const results = subjectRuns + `WHERE scope = $1 AND result <> '' AND result <> $2`
 	const last = ` ORDER BY variant DESC, asked_at DESC LIMIT 1`
-	next, err := list(t, subjectRunOf, results+last, scope(repository, branch), string(except))
+	next, err := list(t, subjectRunColumns, results+last, scope(repository, branch), string(except))
 	for err == nil && len(next) > 0 {
 		latest = append(latest, next[0])
-		next, err = list(t, subjectRunOf, results+` AND variant < $3`+last, scope(repository, branch), string(except), next[0].Variant)
+		next, err = list(t, subjectRunColumns, results+` AND variant < $3`+last, scope(repository, branch), string(except), next[0].Variant)
 	}
 	return latest, err
 }
@@ -92,14 +106,14 @@ func (s *Store) History(ctx context.Context, subject ci.Subject, page Page) (h H
 	return h, err
 }
 
-// Comments reads a page of the comments on a subject that ci-bot has obeyed,
-// refused or yet to read, and of its notices, the latest first.
+// Comments reads a page of a subject's commands and notices, the latest first. It includes commands that are yet to be
+// read, and leaves out comments that were ignored.
 func (s *Store) Comments(ctx context.Context, subject ci.Subject, page Page) (comments []*ci.Comment, total int, err error) {
 	err = s.read(ctx, func(t *tx) error {
 		comments, err = t.comments(subject, ci.Received, ci.Done)
 		return err
 	})
-	comments = slices.DeleteFunc(comments, (*ci.Comment).Ignored)
+	comments = slices.DeleteFunc(comments, func(c *ci.Comment) bool { return c.Ignored() || c.Errand != nil })
 	slices.Reverse(comments)
 	return Cut(comments, page), len(comments), err
 }

@@ -4,38 +4,41 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"ci-bot/internal/ci"
 )
 
-// Serve notes that a repository is served, and returns since when. If its config
-// is not the one last served, every open subject is looked at again. So it is for
-// a replica that has changed over later than another, and may have worked on them meanwhile.
-func (s *Store) Serve(ctx context.Context, repository, configDigest string, changedOver bool, now time.Time) (since time.Time, err error) {
-	var millis int64
+// RegisterRepository records that a repository is in the config, and returns when it was first served. Every open
+// subject is woken if the repository's config differs from the one last recorded, or if configChanged is set. That
+// covers a replica that reloads later than another, and may have worked on the subjects with the old config meanwhile.
+func (s *Store) RegisterRepository(ctx context.Context, repository, configDigest string, configChanged bool, now time.Time) (since time.Time, err error) {
 	var served string
 	err = s.write(ctx, func(t *tx) error {
 		if err := t.wake(Resync, repository); err != nil {
 			return err
 		}
-		if err := t.do(`INSERT INTO repositories (name, since, config, data) VALUES ($1, $2, $3, '{}') ON CONFLICT DO NOTHING`,
+		// The name may have passed to another repository while ci-bot was not running, so its id must be checked.
+		if err := t.exec(`INSERT INTO repositories (name, since, config, data, doubted_at) VALUES ($1, $2, $3, '{}', $2)
+			ON CONFLICT (name) DO UPDATE SET doubted_at = $2`,
 			repository, now.UnixMilli(), configDigest); err != nil {
 			return err
 		}
-		return t.row(`SELECT since, config FROM repositories WHERE name = $1`, repository).scan(&millis, &served)
+		return t.row(`SELECT since, config FROM repositories WHERE name = $1`, repository).Scan(unixMillis{&since}, &served)
 	})
-	if since = time.UnixMilli(millis); err != nil || served == configDigest && !changedOver {
+	if err != nil || served == configDigest && !configChanged {
 		return since, err
 	}
-	// The digest comes last, so that a crash leaves none unwoken.
+	// The digest is saved last, so that after a crash the next start wakes the subjects again.
 	if err := s.wakeOpen(ctx, repository); err != nil {
 		return since, err
 	}
 	return since, s.write(ctx, func(t *tx) error {
-		return t.do(`UPDATE repositories SET config = $2 WHERE name = $1`, repository, configDigest)
+		return t.exec(`UPDATE repositories SET config = $2 WHERE name = $1`, repository, configDigest)
 	})
 }
 
-// wakeOpen takes one kind at a time, in order and in short transactions, so that
-// it neither holds deliveries up nor can deadlock with a worker.
+// wakeOpen wakes all work on a repository's open subjects. It uses short transactions of one kind each, so that it
+// neither delays deliveries nor deadlocks with a worker.
 func (s *Store) wakeOpen(ctx context.Context, repository string) error {
 	var subjects, commits []string
 	err := s.read(ctx, func(t *tx) error {
@@ -51,12 +54,7 @@ func (s *Store) wakeOpen(ctx context.Context, repository string) error {
 			if err != nil {
 				return err
 			}
-			err = s.write(ctx, func(t *tx) (err error) {
-				for i := 0; err == nil && i < len(batch); i++ {
-					err = t.wake(kind, batch[i])
-				}
-				return err
-			})
+			err = s.write(ctx, func(t *tx) error { return t.wakeAll(kind, batch) })
 		}
 	}
 	return err
@@ -68,6 +66,11 @@ type Cursor struct {
 	PRs          Listing `json:"prs,omitzero"`
 	Comments     Listing `json:"comments,omitzero"`
 	DiffComments Listing `json:"diffComments,omitzero"`
+	IssueEvents  Listing `json:"issueEvents,omitzero"`
+	// LabelsSince says, for each label that gives a command, in lower case, since when it does.
+	LabelsSince map[string]time.Time `json:"labelsSince,omitempty"`
+	// PhrasesSince says, for each phrase, since when it counts.
+	PhrasesSince map[string]time.Time `json:"phrasesSince,omitempty"`
 	// Reviews holds the pull requests whose reviews are to be read, each with
 	// the time after which one reading is enough.
 	Reviews map[int]time.Time `json:"reviews,omitempty"`
@@ -76,6 +79,8 @@ type Cursor struct {
 	// Branches holds the pages of the listing of branches, as read for Patterns.
 	Branches []BranchPage `json:"branches,omitempty"`
 	Patterns []string     `json:"patterns,omitempty"`
+
+	Schedules ci.Schedules `json:"schedules,omitempty"`
 }
 
 // BranchPage is one page of a repository's branches.
@@ -85,7 +90,7 @@ type BranchPage struct {
 	Heads map[string]string `json:"heads,omitempty"` // of the branches that are built
 }
 
-// Listing is a place in a list that is sorted by time of change.
+// Listing is how far ci-bot has read a list on GitHub that is sorted by time of change.
 type Listing struct {
 	ETag   string    `json:"etag,omitempty"`
 	Newest time.Time `json:"newest,omitzero"`
@@ -95,14 +100,14 @@ type Listing struct {
 // Cursor reads a repository's cursor.
 func (s *Store) Cursor(ctx context.Context, repository string) (cursor Cursor, err error) {
 	err = s.read(ctx, func(t *tx) error {
-		return t.row(`SELECT data FROM repositories WHERE name = $1`, repository).scan(document{&cursor})
+		return t.row(`SELECT data FROM repositories WHERE name = $1`, repository).Scan(document{&cursor})
 	})
 	return cursor, err
 }
 
 // SaveCursor writes the cursor of the repository whose Resync row is leased.
 func (s *Store) SaveCursor(ctx context.Context, lease Lease, cursor Cursor) error {
-	return s.writeUnder(ctx, lease, func(t *tx) error {
-		return t.do(`UPDATE repositories SET data = $2 WHERE name = $1`, lease.Name, document{cursor})
+	return s.writeWithLease(ctx, lease, func(t *tx) error {
+		return t.exec(`UPDATE repositories SET data = $2 WHERE name = $1`, lease.Name, document{cursor})
 	})
 }

@@ -1,10 +1,10 @@
 // Package store keeps ci-bot's state and its queue of work, in SQLite or
-// PostgreSQL.
+// PostgreSQL. Both run the same queries through database/sql.
 //
-// A write is durable when it returns, but for taking and ending a lease on SQLite.
-// It wakes whoever must act on it in the same transaction, so no wake-up is lost.
-// A write that takes a Lease succeeds only while that lease is held. No query on
-// the way of a command reads more as the history grows.
+// Every write is one transaction, which is on disk when the write returns. The same
+// transaction wakes whoever must act on the write, so no wake-up is lost. A write
+// that takes a Lease succeeds only while that lease is held. No query that a
+// command waits for gets slower as the history grows.
 package store
 
 import (
@@ -16,118 +16,127 @@ import (
 	"time"
 )
 
-// timeout bounds the wait for the database. It is within the 10 s that GitHub
-// waits for a delivery's answer.
-const timeout = 8 * time.Second
+const (
+	// timeout limits a transaction, including its wait for a connection. It is
+	// within the 10 s that GitHub waits for the answer to a delivery.
+	timeout = 8 * time.Second
+	// exclusiveTimeout limits a transaction that moves all of a repository's records.
+	exclusiveTimeout = 10 * time.Minute
+)
 
 // Store is an open database.
 type Store struct {
-	engine  engine
+	// On SQLite, writer has a single connection, as the file allows one write at a
+	// time. On PostgreSQL, reader and writer are the same pool.
+	reader, writer *sql.DB
+	// release frees what else the database holds, after both pools have been closed.
+	release func() error
 	dialect dialect
-	bells   map[Kind]chan struct{}
-	rush    rush
+
+	// wakeups tells this process's workers of each kind that a work row may be due.
+	wakeups   map[Kind]chan struct{}
+	writeTest writeTest
 }
 
-// engine runs transactions on one kind of database.
-type engine interface {
-	write(ctx context.Context, keep keeping, body func(session) error) error
-	// deposit is a durable write that reads nothing, locks one work row, and may be run twice.
-	deposit(ctx context.Context, row string, body func(session) error) error
-	// read runs body on one consistent view.
-	read(ctx context.Context, body func(session) error) error
-	// pool is for what is no transaction of ours: migrations, and long listings.
-	pool() *sql.DB
-	close() error
-}
-
-// keeping says whether a write must outlast a loss of power.
-type keeping bool
-
-const (
-	durable keeping = true
-	// fleeting is for taking and ending leases alone. If that is lost, the work is
-	// done again, as after any crash. A later durable write makes it durable too.
-	fleeting keeping = false
-)
-
-// session runs the statements of one transaction. In a query, NOW stands for
-// the database's clock, in milliseconds.
-type session interface {
-	// do runs a statement, and sets whether it changed any row. It may put both
-	// off until the next query, send or commit, and fail then.
-	do(changed *bool, query string, args ...any) error
-	query(each func(scanner) error, query string, args ...any) error
-	send() error
-}
-
-// dialect is all that the queries need to know of a database.
+// dialect holds what differs between the two databases.
 type dialect struct {
+	// now is an SQL expression for the database's clock, in Unix milliseconds.
+	now string
+	// skipLocked ends a SELECT that locks its rows, and skips those that another replica has locked.
 	skipLocked string
-	poll       time.Duration // how soon a wake-up by another process is noticed
+	// lockWork is a statement that makes all other writes of work rows wait. SQLite needs none.
+	lockWork string
+	// pollInterval is how often workers look for rows that another process has made due.
+	pollInterval time.Duration
 }
 
 // Open opens a SQLite file or a postgres:// URL, and brings its schema up to date.
 func Open(ctx context.Context, database string) (*Store, error) { return connect(ctx, database, false) }
 
-// Peek opens a database for reading, beside the ci-bot that serves it.
-func Peek(ctx context.Context, database string) (*Store, error) { return connect(ctx, database, true) }
+// OpenForReading opens a database that another ci-bot may be serving. It neither locks nor migrates it.
+func OpenForReading(ctx context.Context, database string) (*Store, error) {
+	return connect(ctx, database, true)
+}
 
-// postgresSettings matches PostgreSQL's other way to name a database, which may hold a password.
+// postgresSettings matches PostgreSQL's "host=... password=..." form of an address, and a mistyped
+// URL. Neither may be taken for a file's path, since an error about the file would show the password.
 var postgresSettings = regexp.MustCompile(`(?i)(^|[\s;])(host|password)\s*=|^postgres(ql)?:`)
 
-func connect(ctx context.Context, database string, peek bool) (_ *Store, err error) {
-	s := &Store{bells: map[Kind]chan struct{}{}}
-	for _, kind := range Kinds {
-		s.bells[kind] = make(chan struct{}, 1)
-	}
+func connect(ctx context.Context, database string, readOnly bool) (s *Store, err error) {
 	switch scheme, _, isURL := strings.Cut(database, "://"); {
 	case scheme == "postgres" || scheme == "postgresql":
-		s.dialect = dialect{skipLocked: "FOR UPDATE SKIP LOCKED", poll: time.Second}
-		s.engine, err = openPostgres(ctx, database, peek)
-	case isURL || database == "" || postgresSettings.MatchString(database): // which an error about a file would show
+		s, err = openPostgres(ctx, database, readOnly)
+	case isURL || database == "" || postgresSettings.MatchString(database):
 		err = errors.New("the database must be a SQLite file's path or a postgres:// URL")
 	default:
-		s.dialect = dialect{poll: time.Minute}
-		s.engine, err = openSQLite(ctx, database, peek)
+		s, err = openSQLite(ctx, database, readOnly)
 	}
 	if err != nil {
 		return nil, err
+	}
+	s.wakeups = map[Kind]chan struct{}{}
+	for _, kind := range Kinds {
+		s.wakeups[kind] = make(chan struct{}, 1)
 	}
 	return s, nil
 }
 
 // Close closes the database.
-func (s *Store) Close() error { return s.engine.close() }
+func (s *Store) Close() error { return errors.Join(s.reader.Close(), s.writer.Close(), s.release()) }
 
-// Ping reports whether the database answers.
-func (s *Store) Ping(ctx context.Context) error {
-	return s.read(ctx, func(t *tx) error { return t.row(`SELECT 1 FROM marks LIMIT 1`).scanOptional(new(int)) })
+// read runs body on one consistent snapshot of the database.
+func (s *Store) read(ctx context.Context, body func(*tx) error) error {
+	return s.transact(ctx, s.reader, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}, timeout, body)
 }
 
+// readValue is read for a body that returns a result.
+func readValue[T any](ctx context.Context, s *Store, body func(*tx) (T, error)) (value T, err error) {
+	err = s.read(ctx, func(t *tx) error {
+		value, err = body(t)
+		return err
+	})
+	return value, err
+}
+
+// write runs body in a transaction, and commits it unless body fails.
 func (s *Store) write(ctx context.Context, body func(*tx) error) error {
-	return s.commit(ctx, durable, body)
+	return s.transact(ctx, s.writer, nil, timeout, body)
 }
 
-func (s *Store) commit(ctx context.Context, keep keeping, body func(*tx) error) error {
-	return s.waking(body, func(body func(session) error) error { return s.engine.write(ctx, keep, body) })
+// writeExclusive is a write that may take minutes. Every write of a subject's records
+// begins with a work row, so locking that table keeps all of them out meanwhile.
+func (s *Store) writeExclusive(ctx context.Context, body func(*tx) error) error {
+	return s.transact(ctx, s.writer, nil, exclusiveTimeout, func(t *tx) error {
+		if t.lockWork != "" {
+			if err := t.exec(t.lockWork); err != nil {
+				return err
+			}
+		}
+		return body(t)
+	})
 }
 
-func (s *Store) deposit(ctx context.Context, row string, body func(*tx) error) error {
-	return s.waking(body, func(body func(session) error) error { return s.engine.deposit(ctx, row, body) })
-}
-
-// waking has run commit body, and then tells this process's workers what it woke.
-func (s *Store) waking(body func(*tx) error, run func(func(session) error) error) error {
-	t := &tx{}
-	if err := run(func(in session) error { t.in = in; return body(t) }); err != nil {
+// transact runs and commits a transaction, and then notifies the workers whose rows it woke.
+func (s *Store) transact(ctx context.Context, pool *sql.DB, options *sql.TxOptions, limit time.Duration, body func(*tx) error) error {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	transaction, err := pool.BeginTx(ctx, options)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = transaction.Rollback() }() // This does nothing after a commit.
+	t := &tx{ctx: ctx, sql: transaction, dialect: s.dialect}
+	if err := body(t); err != nil {
+		return err
+	}
+	if err := transaction.Commit(); err != nil {
 		return err
 	}
 	for _, kind := range t.woken {
-		ring(s.bells[kind])
+		select {
+		case s.wakeups[kind] <- struct{}{}:
+		default: // A notification is waiting already.
+		}
 	}
 	return nil
-}
-
-func (s *Store) read(ctx context.Context, body func(*tx) error) error {
-	return s.engine.read(ctx, func(in session) error { return body(&tx{in: in}) })
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"ci-bot/internal/build"
 	"ci-bot/internal/ci"
 	"ci-bot/internal/report"
 	"ci-bot/internal/testenv"
@@ -47,14 +48,14 @@ func claim(t *testing.T, s *Store, kind Kind, want bool) Lease {
 
 func execute(t *testing.T, s *Store, statement string) {
 	t.Helper()
-	testenv.OK(t, s.write(t.Context(), func(t *tx) error { return t.do(statement) }))
+	testenv.OK(t, s.write(t.Context(), func(t *tx) error { return t.exec(statement) }))
 }
 
 // column reads a query of one text column.
 func column(t *testing.T, s *Store, query string, args ...any) (texts []string) {
 	t.Helper()
 	testenv.OK(t, s.read(t.Context(), func(t *tx) error {
-		rows, err := list(t, single[string], query, args...)
+		rows, err := list(t, oneColumn[string], query, args...)
 		for _, text := range rows {
 			texts = append(texts, *text)
 		}
@@ -134,7 +135,7 @@ func TestWorkersNeverOverlapOnARow(t *testing.T) {
 			if count := woken[row].Load(); seen[row].Swap(count) != wakes && count == wakes {
 				caughtUp <- row
 			}
-			return time.Time{}, s.Ping(ctx)
+			return time.Time{}, s.Writable(ctx)
 		}
 		working, stop := context.WithCancel(ctx)
 		var all sync.WaitGroup
@@ -155,19 +156,22 @@ func TestWorkersNeverOverlapOnARow(t *testing.T) {
 
 func TestStateAndWhoIsWoken(t *testing.T) {
 	onBoth(t, func(t *testing.T, ctx context.Context, s *Store) {
-		queued := &ci.Run{ID: "b", Serial: 2, Phase: ci.Queued, Job: "j", QueueID: 4, AskedAt: noon, Parameters: map[string]string{"A": "1"}}
-		state := ci.State{Subject: subject, Facts: ci.Facts{SHA: "old"}, Runs: []*ci.Run{{ID: "c", Serial: 1, Phase: ci.Ended}, queued}}
+		queued := &ci.Run{Build: build.Build{ID: "b", Phase: build.Queued, Job: "j", Progress: build.Progress{QueueID: 4}, AskedAt: noon,
+			Submission: build.Submission{Parameters: map[string]string{"A": "1"}}},
+			Serial: 2}
+		state := ci.State{Subject: subject, Facts: ci.Facts{SHA: "old"}, Runs: []*ci.Run{{Build: build.Build{ID: "c", Phase: build.Ended}, Serial: 1}, queued}}
 		save(t, s, state)
 		same(t, state, testenv.Must(s.State(ctx, subject))(t))
 		same(t, []*Watched{{subject, "b", "j", 0, queued}}, testenv.Must(s.Watched(ctx))(t))
-		same(t, true, testenv.Must(s.Wanted(ctx, &ci.Run{ID: "other", Job: "j", QueueID: 4, Parameters: queued.Parameters}))(t))
-		same(t, false, testenv.Must(s.Wanted(ctx, queued))(t))
+		same(t, true, testenv.Must(s.Wanted(ctx, &build.Build{ID: "other", Job: "j", Progress: build.Progress{QueueID: 4},
+			Submission: build.Submission{Parameters: queued.Parameters}}))(t))
+		same(t, false, testenv.Must(s.Wanted(ctx, &queued.Build))(t))
 
 		execute(t, s, `DELETE FROM work`)
-		state.Facts.SHA, state.Runs = "new", []*ci.Run{{ID: "c", Serial: 1, Phase: ci.Ended, Archived: true}, queued}
+		state.Facts.SHA, state.Runs = "new", []*ci.Run{{Build: build.Build{ID: "c", Phase: build.Ended}, Serial: 1, Archived: true}, queued}
 		save(t, s, state)
 		state.Runs = state.Runs[1:]
-		same(t, []ci.State{state}, testenv.Must(s.Board(ctx, Commit{"a/b", "new"}))(t).States)
+		same(t, []ci.State{state}, testenv.Must(s.CommitStatuses(ctx, Commit{"a/b", "new"}))(t).States)
 		same(t, map[string]bool{"a/b old": true, "a/b new": true}, map[string]bool{claim(t, s, Statuses, true).Name: true, claim(t, s, Statuses, true).Name: true})
 		claim(t, s, Posts, true)
 	})
@@ -204,17 +208,18 @@ func TestPrune(t *testing.T) {
 		const open, building, unanswered, all = 1, 2, 3, pruneBatch + 10
 		for number := 1; number <= all; number++ {
 			state := ci.State{Subject: ci.PR("a/b", number), Facts: ci.Facts{SHA: fmt.Sprint(number), Closed: number != open},
-				Runs: []*ci.Run{{ID: fmt.Sprint(number), Phase: map[bool]ci.Phase{true: ci.Building, false: ci.Ended}[number == building]}}}
+				Runs: []*ci.Run{{Build: build.Build{ID: fmt.Sprint(number),
+					Phase: map[bool]build.Phase{true: build.Building, false: build.Ended}[number == building]}}}}
 			testenv.Must(s.AddComment(ctx, state.Subject, &ci.Comment{ID: "c", Stage: map[bool]ci.Stage{false: ci.Done}[number == unanswered]}))(t)
 			save(t, s, state)
-			testenv.OK(t, s.SaveStatuses(ctx, claim(t, s, Statuses, true), []Written{{Status: report.Status{Name: "x"}}}, nil))
+			testenv.OK(t, s.SaveStatuses(ctx, claim(t, s, Statuses, true), []StatusRecord{{Status: report.Status{Name: "x"}}}, nil))
 			testenv.OK(t, s.SavePost(ctx, claim(t, s, Posts, true), Post{Name: report.SummaryName}))
 		}
 		same(t, 0, testenv.Must(s.Prune(ctx, time.Now().Add(-time.Hour)))(t))
 		same(t, all-3, testenv.Must(s.Prune(ctx, time.Now().Add(time.Hour)))(t))
-		for _, table := range []string{"subjects", "runs", "comments", "statuses", "posts"} {
+		for _, table := range []string{"subjects", "runs", "comments WHERE data <> '{}'", "statuses", "posts"} {
 			var rows int
-			testenv.OK(t, s.engine.pool().QueryRow("SELECT count(*) FROM "+table).Scan(&rows))
+			testenv.OK(t, s.reader.QueryRow("SELECT count(*) FROM "+table).Scan(&rows))
 			same(t, table+" 3", fmt.Sprint(table, " ", rows))
 		}
 	})
@@ -223,8 +228,8 @@ func TestPrune(t *testing.T) {
 func TestAWriteIsAllOrNothing(t *testing.T) {
 	onBoth(t, func(t *testing.T, ctx context.Context, s *Store) {
 		for name, rest := range map[string]func(*tx) error{
-			"a bad statement": func(t *tx) error { return t.do(`DELETE FROM nowhere`) },
-			"an error":        func(t *tx) error { return errors.Join(t.row(`SELECT 1`).scan(new(int)), errors.New("no")) },
+			"a bad statement": func(t *tx) error { return t.exec(`DELETE FROM nowhere`) },
+			"an error":        func(t *tx) error { return errors.Join(t.row(`SELECT 1`).Scan(new(int)), errors.New("no")) },
 		} {
 			if s.write(ctx, func(t *tx) error { return errors.Join(t.lock(name), rest(t)) }) == nil {
 				t.Errorf("%s is not told", name)

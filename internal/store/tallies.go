@@ -9,7 +9,8 @@ import (
 	"ci-bot/internal/ci"
 )
 
-// The progress of a run that has settled. Before that, its progress is its activity.
+// The "progress" column holds a run's activity while it is under way. After that, it says
+// whether the run is still to be added to the daily figures.
 const (
 	progressDue     = "due"
 	progressCounted = ""
@@ -26,22 +27,29 @@ func startOf(day int64) time.Time { return time.UnixMilli(day * dayLength.Millis
 // tallyBatch keeps each transaction short, so that deliveries are not held up.
 const tallyBatch = 20
 
-// TallyRuns adds some of the runs that have settled to the daily figures, each
-// once, and reports whether there may be more.
+// TallyRuns adds some of the runs that have settled to the daily figures, each once, and
+// to the history of failures. It reports whether there may be more.
 func (s *Store) TallyRuns(ctx context.Context, lease Lease) (more bool, err error) {
-	err = s.writeUnder(ctx, lease, func(t *tx) error {
-		due, err := list(t, subjectRunOf, subjectRuns+`WHERE progress = $1 AND progress <> '' LIMIT $2 `+s.dialect.skipLocked, progressDue, tallyBatch)
+	err = s.writeWithLease(ctx, lease, func(t *tx) error {
+		due, err := list(t, subjectRunColumns, subjectRuns+`WHERE progress = $1 AND progress <> '' LIMIT $2 `+t.skipLocked, progressDue, tallyBatch)
 		for i := 0; err == nil && i < len(due); i++ {
 			err = t.tallyRun(due[i])
 		}
-		more = len(due) == tallyBatch
-		return err
+		if err != nil {
+			return err
+		}
+		late, err := t.takeUnweighedRuns()
+		if err != nil {
+			return err
+		}
+		more = len(due) == tallyBatch || len(late) == tallyBatch
+		return t.weighAll(append(due, late...))
 	})
 	return more, err
 }
 
 func (t *tx) tallyRun(r *subjectRun) error {
-	progress := progressOf(&r.Run) // one of the first format may be under way
+	progress := progressOf(&r.Run) // A run migrated from schema version 1 may still be under way.
 	if progress == progressDue {
 		progress = progressCounted
 		if err := t.addTally(r, r.Tally()); err != nil {
@@ -50,15 +58,18 @@ func (t *tx) tallyRun(r *subjectRun) error {
 		if err := t.tallyFlakes(r); err != nil {
 			return err
 		}
+		if err := t.tallyAgents(r); err != nil {
+			return err
+		}
 	}
-	return t.do(`UPDATE runs SET progress = $2 WHERE id = $1`, r.ID, progress)
+	return t.exec(`UPDATE runs SET progress = $2 WHERE id = $1`, r.ID, progress)
 }
 
 func (t *tx) addTally(r *subjectRun, add ci.Tally) error {
 	if add == (ci.Tally{}) {
 		return nil
 	}
-	return t.do(`INSERT INTO tallies (repository, day, variant, passed, failed, errors, flaky, builds, waited_ms, used_ms, judged_ms, wasted_ms, sized, bytes)
+	return t.exec(`INSERT INTO tallies (repository, day, variant, passed, failed, errors, flaky, builds, waited_ms, used_ms, judged_ms, wasted_ms, sized, bytes)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) ON CONFLICT (repository, day, variant) DO UPDATE SET
 			passed = tallies.passed + $4, failed = tallies.failed + $5, errors = tallies.errors + $6, flaky = tallies.flaky + $7,
 			builds = tallies.builds + $8, waited_ms = tallies.waited_ms + $9, used_ms = tallies.used_ms + $10, judged_ms = tallies.judged_ms + $11,
@@ -68,8 +79,11 @@ func (t *tx) addTally(r *subjectRun, add ci.Tally) error {
 }
 
 func (t *tx) tallyFlakes(r *subjectRun) error {
-	earlier, err := list(t, subjectRunOf, subjectRuns+`WHERE subject = $1 AND serial < $2 AND variant = $3 AND attempt = $4 AND result <> ''`,
-		r.subject.String(), r.Serial, r.Variant, attempt(&r.Run))
+	if !r.IsEvidence() {
+		return nil
+	}
+	earlier, err := list(t, subjectRunColumns, subjectRuns+`WHERE subject = $1 AND serial < $2 AND variant = $3 AND attempt = $4 AND result <> ''`,
+		r.subject.String(), r.Serial, r.Variant, r.Attempt())
 	if err != nil {
 		return err
 	}
@@ -84,7 +98,7 @@ func (t *tx) tallyFlakes(r *subjectRun) error {
 		if flaky.Report == nil || flaky.Report.Signature == "" {
 			continue
 		}
-		if err := t.do(`INSERT INTO flakes (repository, day, signature, variant, failures, cause, subject) VALUES ($1, $2, $3, $4, 1, $5, $6)
+		if err := t.exec(`INSERT INTO flakes (repository, day, signature, variant, failures, cause, subject) VALUES ($1, $2, $3, $4, 1, $5, $6)
 			ON CONFLICT (repository, day, signature, variant) DO UPDATE SET failures = flakes.failures + 1, cause = $5, subject = $6`,
 			r.subject.Repository, dayOf(flaky.EndedAt), flaky.Report.Signature, r.Variant, flaky.Report.Headline(), r.subject.String()); err != nil {
 			return err

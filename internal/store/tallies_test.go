@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"ci-bot/internal/build"
 	"ci-bot/internal/ci"
 	"ci-bot/internal/testenv"
 )
@@ -26,31 +27,33 @@ func tallied(t *testing.T, s *Store, repository string) (sum ci.Tally) {
 
 func TestEachRunIsTalliedOnce(t *testing.T) {
 	onBoth(t, func(t *testing.T, ctx context.Context, s *Store) {
-		testenv.Must(s.Serve(ctx, "a/b", "", false, noon))(t)
+		testenv.Must(s.RegisterRepository(ctx, "a/b", "", false, noon))(t)
 		state := ci.State{Subject: subject, Facts: ci.Facts{SHA: "x"}}
-		add := func(variant string, outcome ci.Outcome, report *ci.Report) *ci.Run {
-			r := &ci.Run{ID: fmt.Sprint(len(state.Runs)), Serial: len(state.Runs), Variant: variant, Phase: ci.Ended, Outcome: outcome, Report: report,
-				Number: 1, SentAt: noon, StartedAt: noon.Add(time.Second), Duration: 10 * time.Second, EndedAt: noon}
+		add := func(variant string, outcome build.Outcome, report *ci.Report) *ci.Run {
+			r := &ci.Run{Build: build.Build{ID: fmt.Sprint(len(state.Runs)), Phase: build.Ended, Outcome: outcome,
+				Progress:   build.Progress{Number: 1, StartedAt: noon.Add(time.Second), Duration: 10 * time.Second, EndedAt: noon},
+				Submission: build.Submission{SentAt: noon}},
+				Serial: len(state.Runs), Variant: variant, Findings: ci.Findings{Report: report}}
 			state.Runs = append(state.Runs, r)
 			return r
 		}
 		flake := &ci.Report{Signature: "s", Cause: "timed out"}
-		for _, outcome := range []ci.Outcome{ci.Failed, ci.Failed, ci.Passed, ci.Failed, ci.Passed} {
-			add("flaky", outcome, map[ci.Outcome]*ci.Report{ci.Failed: flake}[outcome])
+		for _, outcome := range []build.Outcome{build.Failed, build.Failed, build.Passed, build.Failed, build.Passed} {
+			add("flaky", outcome, map[build.Outcome]*ci.Report{build.Failed: flake}[outcome])
 		}
-		add("limit raised", ci.Failed, &ci.Report{Problems: []string{"too large"}})
-		add("limit raised", ci.Passed, &ci.Report{Sizes: []ci.Size{{Bytes: 3}, {Bytes: 4}}})
-		add("mended", ci.Failed, flake).SHA = "before"
-		add("mended", ci.Passed, nil)
-		add("other", ci.Dropped, nil)
+		add("limit raised", build.Failed, &ci.Report{Problems: []string{"too large"}})
+		add("limit raised", build.Passed, &ci.Report{Sizes: []ci.Size{{Bytes: 3}, {Bytes: 4}}})
+		add("mended", build.Failed, flake).SHA = "before"
+		add("mended", build.Passed, nil)
+		add("other", build.Dropped, nil)
 		late := add("other", "", nil)
-		late.Phase = ci.Building
+		late.Phase = build.Building
 		save(t, s, state)
 		want := ci.Tally{Passed: 4, Failed: 5, Flaky: 3, Builds: 10, WaitedMS: 10_000, UsedMS: 100_000, JudgedMS: 90_000, WastedMS: 10_000, Sized: 1, Bytes: 7}
 		same(t, want, tallied(t, s, "a/b"))
 		same(t, map[ci.Activity]int{ci.InBuild: 1}, testenv.Must(s.Backlog(ctx))(t).Runs)
 
-		late.Phase, late.Outcome = ci.Ended, ci.Errored
+		late.Phase, late.Outcome = build.Ended, build.Errored
 		for _, r := range state.Runs {
 			r.Archived = true
 		}

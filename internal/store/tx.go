@@ -1,98 +1,87 @@
 package store
 
 import (
+	"context"
 	"database/sql"
 	"database/sql/driver"
+	"encoding/json"
 	"errors"
-
-	json "github.com/go-json-experiment/json/v1" // Go 1.27's encoding/json, which is faster than 1.26's
+	"time"
 
 	"ci-bot/internal/ci"
 )
 
-// tx is one transaction.
+// tx is one transaction. Its methods pass each text argument through storable.
 type tx struct {
-	in    session
-	woken []Kind
+	dialect
+	ctx   context.Context
+	sql   *sql.Tx
+	woken []Kind // the kinds of workers to notify after the commit
 }
 
-// do runs a statement whose result is not needed.
-func (t *tx) do(query string, args ...any) error { return t.in.do(new(bool), query, args...) }
+// exec runs a statement that returns no rows.
+func (t *tx) exec(query string, args ...any) error {
+	_, err := t.execChanged(query, args...)
+	return err
+}
 
-// exec runs a statement, and reports whether it changed any row.
-func (t *tx) exec(query string, args ...any) (changed bool, err error) {
-	if err = t.in.do(&changed, query, args...); err == nil {
-		err = t.in.send()
+// execChanged runs a statement, and reports whether it changed any row.
+func (t *tx) execChanged(query string, args ...any) (bool, error) {
+	result, err := t.sql.ExecContext(t.ctx, query, storableArgs(args)...)
+	if err != nil {
+		return false, err
 	}
-	return changed, err
+	rows, err := result.RowsAffected()
+	return rows > 0, err
 }
 
-// scanner reads the current row of a query.
-type scanner interface{ Scan(targets ...any) error }
+// row is the result of a query that gives one row at most.
+type row struct{ *sql.Row }
 
-// cursor is a query's rows, in either database's driver.
-type cursor interface {
-	scanner
-	Next() bool
-	Err() error
+func (t *tx) row(query string, args ...any) row {
+	return row{t.sql.QueryRowContext(t.ctx, query, storableArgs(args)...)}
 }
 
-func eachRow(rows cursor, each func(scanner) error) error {
-	for rows.Next() {
-		if err := each(rows); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
-}
-
-// row is a query that gives one row at most. It runs when it is scanned.
-type row struct {
-	in    session
-	query string
-	args  []any
-}
-
-func (t *tx) row(query string, args ...any) row { return row{t.in, query, args} }
-
-// scanOptional leaves the targets as they are if there is no row.
-func (r row) scanOptional(targets ...any) error {
-	if err := r.scan(targets...); !errors.Is(err, sql.ErrNoRows) {
+// ScanOptional is like Scan, but leaves the targets as they are if there is no row.
+func (r row) ScanOptional(targets ...any) error {
+	if err := r.Scan(targets...); !errors.Is(err, sql.ErrNoRows) {
 		return err
 	}
 	return nil
 }
 
-func (r row) scan(targets ...any) error {
-	found := false
-	err := r.in.query(func(s scanner) error {
-		found = true
-		return s.Scan(targets...)
-	}, r.query, r.args...)
-	if err == nil && !found {
-		return sql.ErrNoRows
-	}
-	return err
-}
-
-// list reads every row of a query; targets says where a row's columns go.
+// list reads every row of a query. The function targets says where a row's columns go.
 func list[T any](t *tx, targets func(*T) []any, query string, args ...any) (all []*T, err error) {
-	err = t.in.query(func(s scanner) error {
-		item := new(T)
-		all = append(all, item)
-		return s.Scan(targets(item)...)
-	}, query, args...)
+	rows, err := t.sql.QueryContext(t.ctx, query, storableArgs(args)...)
 	if err != nil {
 		return nil, err
 	}
-	return all, nil
+	defer rows.Close()
+	for rows.Next() {
+		item := new(T)
+		if err := rows.Scan(targets(item)...); err != nil {
+			return nil, err
+		}
+		all = append(all, item)
+	}
+	return all, rows.Err()
 }
 
-func whole[T any](item *T) []any { return []any{document{item}} }
+// listValues is like list, but returns the items themselves and not pointers to them.
+func listValues[T any](t *tx, targets func(*T) []any, query string, args ...any) (all []T, err error) {
+	items, err := list(t, targets, query, args...)
+	for _, item := range items {
+		all = append(all, *item)
+	}
+	return all, err
+}
 
-func single[T any](item *T) []any { return []any{item} }
+// jsonColumn is the targets function of list for a query of one JSON column.
+func jsonColumn[T any](item *T) []any { return []any{document{item}} }
 
-// document is a value that is stored as JSON. NULL leaves it as it is.
+func oneColumn[T any](item *T) []any { return []any{item} }
+
+// document wraps a value that is stored as JSON. Scanning a NULL leaves the value unchanged.
 type document struct{ value any }
 
 func (d document) Scan(source any) error {
@@ -108,6 +97,18 @@ func (d document) Value() (driver.Value, error) {
 	return string(text), err
 }
 
+// unixMillis reads a time from a column of Unix milliseconds.
+type unixMillis struct{ *time.Time }
+
+func (m unixMillis) Scan(source any) error {
+	var millis sql.NullInt64
+	err := millis.Scan(source)
+	if millis.Valid {
+		*m.Time = time.UnixMilli(millis.Int64)
+	}
+	return err
+}
+
 // subjectKey reads a subject from its key.
 type subjectKey struct{ *ci.Subject }
 
@@ -119,9 +120,9 @@ func (k subjectKey) Scan(source any) (err error) {
 	return err
 }
 
-func subjectOf(subject *ci.Subject) []any { return []any{subjectKey{subject}} }
+func subjectColumn(subject *ci.Subject) []any { return []any{subjectKey{subject}} }
 
-// counts reads rows of a key and a number.
+// counts reads a query whose rows are a key and a number.
 func counts[K comparable](t *tx, query string, args ...any) (map[K]int, error) {
 	type count struct {
 		key    K

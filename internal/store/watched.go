@@ -7,26 +7,27 @@ import (
 	"slices"
 	"time"
 
+	"ci-bot/internal/build"
 	"ci-bot/internal/ci"
 )
 
-// twinsFor is how long after a request went unaccounted for the watcher looks
-// out for a late build of it.
-const twinsFor = time.Hour
+// duplicateWatchTime is how long the watcher looks for a late second build after a request for a build got no answer.
+const duplicateWatchTime = time.Hour
 
-// untilFurtherNotice is the watch_until of a run that has a build under way, or guards its job.
-const untilFurtherNotice int64 = math.MaxInt64
+// watchIndefinitely is the watch_until of a run that has a build under way, or whose job must not build its commit.
+const watchIndefinitely int64 = math.MaxInt64
 
 func watchUntil(r *ci.Run) sql.NullInt64 {
-	if r.InJenkins() || r.Guards() {
-		return sql.NullInt64{Int64: untilFurtherNotice, Valid: true}
+	if r.InJenkins() || r.ForbidsBuilds() {
+		return sql.NullInt64{Int64: watchIndefinitely, Valid: true}
 	}
-	return sql.NullInt64{Int64: r.SentAt.Add(twinsFor).UnixMilli(), Valid: r.Unaccounted > 0 && r.Unique()}
+	return sql.NullInt64{Int64: r.SentAt.Add(duplicateWatchTime).UnixMilli(), Valid: r.LostRequests > 0 && r.HasOwnID()}
 }
 
-// plainBuild spares the watcher, which reads thousands of runs each second, the records of nearly all.
-func plainBuild(r *ci.Run) int {
-	if r.Phase != ci.Building || r.Unaccounted > 0 {
+// routineBuildNumber returns the number of a run's build if it is simply running, and otherwise 0. The watcher reads
+// thousands of runs each second, and need not decode the JSON of those that have this number.
+func routineBuildNumber(r *ci.Run) int {
+	if r.Phase != build.Building || r.LostRequests > 0 || r.Outcome != "" || r.Delay.Why != "" {
 		return 0
 	}
 	return r.Number
@@ -36,30 +37,26 @@ func plainBuild(r *ci.Run) int {
 type Watched struct {
 	Subject ci.Subject
 	ID, Job string
-	Build   int     // the number of its build, if there is no more to know
-	Run     *ci.Run // if there is
+	Build   int     // the number of its build, if that is simply running
+	Run     *ci.Run // the whole run, if Build is 0
 }
 
 // Watched lists the runs that are queued or building, those that may yet get a
 // second build, and those whose job must have none.
-func (s *Store) Watched(ctx context.Context) (runs []*Watched, err error) {
-	err = s.read(ctx, func(t *tx) error {
-		runs, err = list(t, func(w *Watched) []any {
+func (s *Store) Watched(ctx context.Context) ([]*Watched, error) {
+	return readValue(ctx, s, func(t *tx) ([]*Watched, error) {
+		return list(t, func(w *Watched) []any {
 			return []any{subjectKey{&w.Subject}, &w.ID, &w.Job, &w.Build, document{&w.Run}}
 		},
-			`SELECT subject, id, job, build, CASE WHEN build = 0 THEN data END FROM runs WHERE watch_until > NOW`)
-		return err
+			`SELECT subject, id, job, build, CASE WHEN build = 0 THEN data END FROM runs WHERE watch_until > `+t.now)
 	})
-	return runs, err
 }
 
-// Wanted reports whether another run counts on r's build. Jenkins merges equal
+// Wanted reports whether another run counts on the same build as b. Jenkins merges equal
 // requests, so two pull requests with one head can share it.
-func (s *Store) Wanted(ctx context.Context, r *ci.Run) (wanted bool, err error) {
-	err = s.read(ctx, func(t *tx) error {
-		others, err := list(t, whole[ci.Run], `SELECT data FROM runs WHERE watch_until = $1 AND job = $2`, untilFurtherNotice, r.Job)
-		wanted = slices.ContainsFunc(others, r.SharesWith)
-		return err
+func (s *Store) Wanted(ctx context.Context, b *build.Build) (bool, error) {
+	others, err := readValue(ctx, s, func(t *tx) ([]*build.Build, error) {
+		return list(t, jsonColumn[build.Build], `SELECT data FROM runs WHERE watch_until = $1 AND job = $2`, watchIndefinitely, b.Job)
 	})
-	return wanted, err
+	return slices.ContainsFunc(others, b.SharesWith), err
 }

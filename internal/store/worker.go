@@ -9,21 +9,21 @@ import (
 	"sync"
 	"time"
 
-	"ci-bot/internal/ci"
+	"ci-bot/internal/call"
 )
 
 const (
 	// stopGrace is how long work under way may go on after a request to stop.
 	// What is cut off then is taken up at the next start, as after a crash.
-	stopGrace  = 3 * time.Second
-	errorPause = 500 * time.Millisecond
+	stopGrace       = 3 * time.Second
+	claimRetryDelay = 500 * time.Millisecond
 )
 
-// gathering is how long a kind lets wake-ups gather. The saves of one command
-// are then published as one, and after its builds have been asked for.
-var gathering = map[Kind]time.Duration{Statuses: 25 * time.Millisecond, Posts: 50 * time.Millisecond}
+// debounce is how long a kind waits after a wake-up before it claims work. The several saves of one command are then
+// published together, and only after its builds have been requested.
+var debounce = map[Kind]time.Duration{Statuses: 25 * time.Millisecond, Posts: 50 * time.Millisecond}
 
-func rest(ctx context.Context, length time.Duration) {
+func sleep(ctx context.Context, length time.Duration) {
 	select {
 	case <-time.After(length):
 	case <-ctx.Done():
@@ -46,40 +46,39 @@ func (s *Store) Work(ctx context.Context, kind Kind, workers int, log *slog.Logg
 		case slots <- struct{}{}:
 		case <-ctx.Done():
 		}
-		lease, ok := s.await(ctx, kind, log)
+		lease, ok := s.claimNext(ctx, kind, log)
 		if !ok {
 			break
 		}
 		running.Go(func() {
 			defer func() { <-slots }()
-			s.attend(working, lease, log.With("work", kind, "name", lease.Name), handle)
+			s.runLeased(working, lease, log.With("work", kind, "name", lease.Name), handle)
 		})
 	}
 	defer time.AfterFunc(stopGrace, cutOff).Stop()
 	running.Wait()
 }
 
-// await claims the next row, or reports false once ctx is done.
-func (s *Store) await(ctx context.Context, kind Kind, log *slog.Logger) (Lease, bool) {
+// claimNext waits for a due row and leases it. It reports false once ctx is done.
+func (s *Store) claimNext(ctx context.Context, kind Kind, log *slog.Logger) (Lease, bool) {
 	for ctx.Err() == nil {
-		s.rush.giveWay(ctx)
 		wait, err := s.untilDue(ctx, kind)
 		if err == nil && wait <= 0 {
 			var lease Lease
 			var ok bool
-			// Not under ctx: a claim cut off as it commits would leave the row leased.
+			// The claim ignores cancellation: if it were cut off as it commits, the row would stay leased.
 			if lease, ok, err = s.Claim(context.WithoutCancel(ctx), kind); ok {
 				return lease, true
 			}
-			wait = 20 * time.Millisecond // another replica has it
+			wait = 20 * time.Millisecond // Another replica is claiming the row.
 		}
 		if err != nil && ctx.Err() == nil {
 			log.Warn("cannot claim work", "work", kind, "error", err)
-			wait = errorPause
+			wait = claimRetryDelay
 		}
 		select {
-		case <-s.bells[kind]:
-			rest(ctx, gathering[kind])
+		case <-s.wakeups[kind]:
+			sleep(ctx, debounce[kind])
 		case <-time.After(wait):
 		case <-ctx.Done():
 		}
@@ -87,11 +86,12 @@ func (s *Store) await(ctx context.Context, kind Kind, log *slog.Logger) (Lease, 
 	return Lease{}, false
 }
 
-func (s *Store) attend(ctx context.Context, lease Lease, log *slog.Logger, handle Handler) {
+// runLeased runs the handler while it keeps the lease renewed, and then schedules the row again.
+func (s *Store) runLeased(ctx context.Context, lease Lease, log *slog.Logger, handle Handler) {
 	leased, end := context.WithCancel(ctx)
 	var renewing sync.WaitGroup
-	renewing.Go(func() { s.renew(leased, lease, end) })
-	again, err := safely(leased, lease, handle)
+	renewing.Go(func() { s.keepRenewing(leased, lease, end) })
+	again, err := handleWithRecover(leased, lease, handle)
 	end()
 	renewing.Wait()
 
@@ -99,7 +99,7 @@ func (s *Store) attend(ctx context.Context, lease Lease, log *slog.Logger, handl
 	if ctx.Err() != nil {
 		again = time.Now()
 	} else if err != nil {
-		retry := ci.Retry{Failures: lease.failures}
+		retry := call.Retry{Failures: lease.failures}
 		retry.Failed(err, lease.Name, time.Now())
 		again, failures = retry.At, retry.Failures
 		log.Warn("work failed, and will be tried again", "error", err, "in", time.Until(again).Round(time.Millisecond))
@@ -109,8 +109,8 @@ func (s *Store) attend(ctx context.Context, lease Lease, log *slog.Logger, handl
 	}
 }
 
-// safely keeps a fault in one row's work from ending all the others'.
-func safely(ctx context.Context, lease Lease, handle Handler) (again time.Time, err error) {
+// handleWithRecover turns a panic into an error, so that a bug in one row's work does not end the process.
+func handleWithRecover(ctx context.Context, lease Lease, handle Handler) (again time.Time, err error) {
 	defer func() {
 		if fault := recover(); fault != nil {
 			err = fmt.Errorf("panic: %v\n%s", fault, debug.Stack())
@@ -119,16 +119,16 @@ func safely(ctx context.Context, lease Lease, handle Handler) (again time.Time, 
 	return handle(ctx, lease)
 }
 
-// renew keeps a lease until ctx is done, and calls lost if it has gone to another.
-func (s *Store) renew(ctx context.Context, lease Lease, lost func()) {
-	ticks := time.NewTicker(leaseFor / 4)
+// keepRenewing renews a lease until ctx is done, and calls lost if another worker has taken the row over.
+func (s *Store) keepRenewing(ctx context.Context, lease Lease, lost func()) {
+	ticks := time.NewTicker(leaseDuration / 4)
 	defer ticks.Stop()
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticks.C:
-			err := s.writeUnder(context.WithoutCancel(ctx), lease, func(*tx) error { return nil })
+			err := s.writeWithLease(context.WithoutCancel(ctx), lease, func(*tx) error { return nil })
 			if errors.Is(err, ErrLeaseLost) {
 				lost()
 			}

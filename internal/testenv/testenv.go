@@ -3,17 +3,13 @@
 package testenv
 
 import (
-	"crypto/rand"
-	"database/sql"
 	"errors"
 	"io/fs"
-	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-
-	_ "github.com/jackc/pgx/v5/stdlib" // the driver "pgx"
 )
 
 // Root is the module's folder.
@@ -51,29 +47,20 @@ func Service(t testing.TB, variable, what string) string {
 	return value
 }
 
-// Postgres creates an empty database for this test, and returns its URL.
-func Postgres(t testing.TB) string {
+// Programs checks that these programs are on the PATH.
+func Programs(t testing.TB, names ...string) {
 	t.Helper()
-	server := Service(t, "CIBOT_TEST_POSTGRES", "the URL of a PostgreSQL server")
-	name := "cibot_" + strings.ToLower(rand.Text())
-	run := func(statement string) {
-		db, err := sql.Open("pgx", server)
-		if err == nil {
-			_, err = db.Exec(statement)
-			err = errors.Join(err, db.Close())
-		}
-		if err != nil {
-			t.Fatal(err)
+	var missing []string
+	for _, name := range names {
+		if _, err := exec.LookPath(name); err != nil {
+			missing = append(missing, name)
 		}
 	}
-	run("CREATE DATABASE " + name)
-	t.Cleanup(func() { run("DROP DATABASE " + name + " WITH (FORCE)") })
-	address, err := url.Parse(server)
-	if err != nil {
-		t.Fatal(err)
+	if missing != nil && os.Getenv("CIBOT_TEST_REQUIRE_SERVICES") != "" {
+		t.Fatalf("needs %s", strings.Join(missing, ", "))
+	} else if missing != nil {
+		t.Skipf("needs %s", strings.Join(missing, ", "))
 	}
-	address.Path = name
-	return address.String()
 }
 
 // Databases runs test on an empty SQLite file and on an empty PostgreSQL database.

@@ -1,8 +1,6 @@
 package view
 
 import (
-	"cmp"
-	"strings"
 	"time"
 
 	"ci-bot/internal/ci"
@@ -33,11 +31,11 @@ func (v Viewer) Comment(s ci.State, c *ci.Comment) Comment {
 		shown.Reply = v.Reply(c, s)
 	}
 	given := c.Commands
-	if len(given) != len(c.Answers) { // it is unread, or was stored before ci-bot knew its own name
+	if len(given) != len(c.Answers) { // the comment has no answers yet, or was stored before ci-bot knew its own login
 		given = c.For(v.Project.Names(), v.Login)
 	}
 	for i, command := range given {
-		one := Command{Verb: command.Verb, Text: spell(command), Outcome: "waiting"}
+		one := Command{Verb: command.Verb, Text: command.String(), Outcome: "waiting"}
 		if i < len(c.Answers) {
 			if one.Outcome, one.Refusal = "obeyed", c.Answers[i].WhyNot(); one.Refusal != "" {
 				one.Outcome = "refused"
@@ -46,16 +44,6 @@ func (v Viewer) Comment(s ci.State, c *ci.Comment) Comment {
 		shown.Commands = append(shown.Commands, one)
 	}
 	return shown
-}
-
-func spell(c commands.Command) string {
-	list, rest := strings.Join(c.Words, " "), c.Text
-	if c.Bracketed {
-		list = "[" + strings.Join(c.Words, ", ") + "]"
-	} else { // an override's text starts with its list
-		list, rest = "", cmp.Or(rest, list)
-	}
-	return strings.Join(strings.Fields(strings.Join([]string{string(c.Verb), c.Commit, list, rest}, " ")), " ")
 }
 
 // Exception is an override, or a merge around the gate.
@@ -69,7 +57,7 @@ type Exception struct {
 	Reason string    `json:"reason,omitempty"`
 }
 
-// ExceptionOf shows such an entry of the audit record.
+// ExceptionOf converts an entry of the audit record to an Exception.
 func ExceptionOf(subject ci.Subject, e ci.Entry) Exception {
 	return Exception{At: e.At, Kind: e.Kind, Pull: subject.Number, Who: e.Who, Commit: e.Commit, About: e.About, Reason: e.Reason}
 }

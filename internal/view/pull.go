@@ -10,20 +10,20 @@ import (
 	"ci-bot/internal/report"
 )
 
-// Standing answers a committer's question: can it merge?
+// Standing sums up whether a pull request can merge and, if not, why.
 type Standing string
 
 // The standings.
 const (
 	Ready    Standing = "ready"
 	Failing  Standing = "failing"
-	UnderWay Standing = "underWay" // it waits for builds or checks alone
+	UnderWay Standing = "underWay" // it waits for builds, checks or gate.minAge alone
 	Blocked  Standing = "blocked"  // it waits for a person
 	Merged   Standing = "merged"
 	Closed   Standing = "closed"
 )
 
-// OpenStandings lists those of an open pull request, in the order of the grid.
+// OpenStandings lists the standings that an open pull request can have, in the order of the grid.
 var OpenStandings = []Standing{Ready, UnderWay, Failing, Blocked}
 
 // Pull is a pull request as it stands.
@@ -41,16 +41,18 @@ type Pull struct {
 	MergeFor string   `json:"mergeRequestedBy,omitempty"`
 	Variants []Cell   `json:"variants"`
 
-	// Until is when it will read differently though nothing happens, or zero.
+	// Until is when this value goes out of date with time alone, as when a pass expires, or zero.
 	Until time.Time `json:"-"`
 }
 
 // Gate is the gate's status, and all that it waits for.
 type Gate struct {
-	State       report.State `json:"state"`
-	Description string       `json:"description"`
-	WaitsFor    []string     `json:"waitsFor,omitempty"` // variants and other systems' checks
-	HeldBy      []string     `json:"heldBy,omitempty"`
+	State          report.State `json:"state"`
+	Description    string       `json:"description"`
+	WaitsFor       []string     `json:"waitsFor,omitempty"` // variants and other systems' checks
+	HeldBy         []string     `json:"heldBy,omitempty"`
+	BlockingLabels []string     `json:"blockingLabels,omitempty"`
+	OldEnoughAt    time.Time    `json:"oldEnoughAt,omitzero"` // while gate.minAge keeps it closed
 }
 
 // Pull shows a pull request. peers are all the subjects at its head, or none if it is alone there.
@@ -61,7 +63,8 @@ func (v Viewer) Pull(s ci.State, peers []ci.State) Pull {
 	}
 	f, g, status := s.Facts, s.Gate(v.Project, v.Now), v.Gate(keepers)
 	p := Pull{Number: s.Subject.Number, Title: f.Title, Author: f.Author, URL: f.Page, Base: f.Base, Commit: f.SHA, Draft: f.Draft, Conflict: f.Conflict,
-		Gate: Gate{status.State, status.Description, g.Obstacles(), ci.Holders(g.Holds)}, MergeFor: s.Merge.By, Until: v.Expiry(keepers)}
+		Gate:     Gate{status.State, status.Description, g.Obstacles(), ci.Holders(g.Holds), g.BlockingLabels, g.OldEnoughAt},
+		MergeFor: s.Merge.By, Until: v.Expiry(keepers)}
 	switch {
 	case f.Merged:
 		p.Standing = Merged
@@ -88,24 +91,32 @@ func (v Viewer) Pull(s ci.State, peers []ci.State) Pull {
 
 func (v Viewer) needsSomeone(s ci.State) bool {
 	g := s.Gate(v.Project, v.Now)
-	return len(g.NotRun)+len(g.Expired)+len(g.Holds) > 0 || len(g.UnderWay) > 0 && s.AwaitsApproval(v.Project)
+	return len(g.NotRun)+len(g.Expired)+len(g.Companions)+len(g.Holds)+len(g.BlockingLabels) > 0 || len(g.UnderWay) > 0 && s.AwaitsApproval(v.Project)
 }
 
-// Filter picks pull requests. What is empty lets all through.
+// Filter selects pull requests. An empty field matches all of them.
 type Filter struct {
 	Text     string // words, each in the title or the author, or the number
 	Standing Standing
 	Base     string
-	Failing  string // a variant
+	Failing  string // the name of a variant that must have ended without passing
 }
 
-// Keeps reports whether a pull request gets through.
+// Keeps reports whether a pull request matches the filter.
 func (f Filter) Keeps(p *Pull) bool {
+	failed := func(c Cell) bool {
+		return c.Variant == f.Failing && slices.Contains([]State{Failed, Errored, Cancelled, Dropped}, c.State)
+	}
+	return f.Finds(p.Number, ci.Facts{Title: p.Title, Author: p.Author, Base: p.Base}) &&
+		(f.Standing == "" || f.Standing == p.Standing) && (f.Failing == "" || slices.ContainsFunc(p.Variants, failed))
+}
+
+// Finds reports whether a pull request matches the filter's text and base, which takes no knowledge of its runs.
+func (f Filter) Finds(number int, facts ci.Facts) bool {
 	for word := range strings.FieldsSeq(strings.ToLower(f.Text)) {
-		if strings.TrimPrefix(word, "#") != strconv.Itoa(p.Number) && !strings.Contains(strings.ToLower(p.Title+" @"+p.Author), word) {
+		if strings.TrimPrefix(word, "#") != strconv.Itoa(number) && !strings.Contains(strings.ToLower(facts.Title+" @"+facts.Author), word) {
 			return false
 		}
 	}
-	failed := func(c Cell) bool { return c.Variant == f.Failing && (c.State == Failed || c.State == Errored) }
-	return (f.Standing == "" || f.Standing == p.Standing) && (f.Base == "" || f.Base == p.Base) && (f.Failing == "" || slices.ContainsFunc(p.Variants, failed))
+	return f.Base == "" || f.Base == facts.Base
 }

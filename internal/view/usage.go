@@ -8,17 +8,20 @@ import (
 	"ci-bot/internal/ci"
 )
 
-// Figures is what a tally comes to. A rate or a mean of nothing is nil.
+// Figures holds the totals, rates and means of a tally. A rate or a mean is nil if there is nothing to divide
+// by.
 type Figures struct {
 	Results      int64    `json:"results"` // passes, failures and errors
 	Builds       int64    `json:"builds"`
 	MachineHours float64  `json:"machineHours"`
-	WastedHours  float64  `json:"wastedHours"` // of those, on builds that were cancelled or superseded
+	WastedHours  float64  `json:"wastedHours"` // the part of MachineHours for builds that were cancelled or superseded
 	PassRate     *float64 `json:"passRate"`
 	FlakeRate    *float64 `json:"flakeRate"`
 	Wait         *float64 `json:"meanWaitSeconds"`
 	Duration     *float64 `json:"meanDurationSeconds"`
 	Bytes        *float64 `json:"meanArtifactBytes"`
+	// BaseBytes is the size of a variant's artifacts in the base branch's last build of that time.
+	BaseBytes *float64 `json:"baseArtifactBytes,omitempty"`
 }
 
 func figuresOf(t ci.Tally) Figures {
@@ -39,7 +42,19 @@ func figuresOf(t ci.Tally) Figures {
 type Usage struct {
 	Variant string `json:"variant,omitempty"`
 	Figures
-	Days []Day `json:"days"`
+	// FirstBaseBytes is like BaseBytes, for the first build of the period.
+	FirstBaseBytes *float64 `json:"firstBaseArtifactBytes,omitempty"`
+	Days           []Day    `json:"days"`
+}
+
+// SetBaseSizes adds the sizes of the variant's artifacts on the base branch, which are given oldest first.
+func (u *Usage) SetBaseSizes(p Period, sizes []ci.DaySize) {
+	for _, size := range sizes {
+		if i := int(size.Day.Sub(p.From) / day); i >= 0 && i < p.Days {
+			bytes := new(float64(size.Bytes))
+			u.FirstBaseBytes, u.BaseBytes, u.Days[i].BaseBytes = cmp.Or(u.FirstBaseBytes, bytes), bytes, bytes
+		}
+	}
 }
 
 // Day is one day's figures.
@@ -48,7 +63,7 @@ type Day struct {
 	Figures
 }
 
-// Period is the last so many days in UTC, today included.
+// Period is a number of whole days in UTC, which ends with today.
 type Period struct {
 	From time.Time
 	Days int

@@ -9,12 +9,13 @@ import (
 	"cmp"
 	"strings"
 
+	"ci-bot/internal/build"
 	"ci-bot/internal/ci"
 	"ci-bot/internal/matrix"
 	"ci-bot/internal/report"
 )
 
-// Viewer shows one project.
+// Viewer converts one project's state to the types of this package.
 type Viewer struct{ report.Writer }
 
 // State is how a variant or a run stands.
@@ -40,10 +41,10 @@ func stateOf(r *ci.Run) State {
 	switch {
 	case r.Outcome != "":
 		return State(r.Outcome)
-	case r.Phase == ci.Building, r.Phase == ci.Ended:
-		return Building
-	case r.Phase == ci.Queued:
+	case r.Activity() == ci.InQueue:
 		return Queued
+	case r.Phase == build.Building, r.Phase == build.Ended:
+		return Building
 	}
 	return Waiting
 }
@@ -53,12 +54,16 @@ type Cell struct {
 	Variant     string `json:"variant"`
 	State       State  `json:"state"`
 	Description string `json:"description"`
-	Commit      string `json:"commit,omitempty"` // on a branch, where each variant has its own latest
+	Commit      string `json:"commit,omitempty"` // set on a branch, where each variant's latest result can be for another commit
+	Required    bool   `json:"required"`         // by this subject's gate
+	// Exemption says why it is not required.
+	Exemption ci.Exemption `json:"exemption,omitempty"`
 }
 
 func (v Viewer) cell(s ci.State, variant *matrix.Variant) Cell {
 	status, text := v.VariantState(s, variant)
-	c, r := Cell{Variant: variant.Name, Description: text}, s.Current(variant)
+	requirement := s.Requirement(v.Project, variant)
+	c, r := Cell{Variant: variant.Name, Description: text, Required: requirement.Required(), Exemption: requirement.Exemption}, s.Current(variant)
 	switch _, overridden := s.Overrides[variant.Name]; {
 	case status == "":
 		c.State, c.Description = NotRun, "Not run"
@@ -66,6 +71,8 @@ func (v Viewer) cell(s ci.State, variant *matrix.Variant) Cell {
 		c.State = Overridden
 	case v.Skipped(s, variant) != "":
 		c.State = Skipped
+	case s.Replacement(v.Project, variant, v.Now) != nil:
+		c.State = Passed
 	case s.Expired(v.Project, r, v.Now):
 		c.State = Expired
 	default:
@@ -82,14 +89,14 @@ type Project struct {
 	Variants   []Variant `json:"variants"`
 }
 
-// Variant is one of a project's.
+// Variant describes one of a project's variants.
 type Variant struct {
 	Name     string `json:"name"`
 	Job      string `json:"job"`
-	Required bool   `json:"required"` // by the gate
+	Required bool   `json:"required"` // by the gate, without being asked for
 }
 
-// Describe gives the project itself.
+// Describe returns the description of the project itself.
 func (v Viewer) Describe(openPulls int) Project {
 	p := Project{Name: cmp.Or(v.Project.Metadata.Name, v.Project.Repository), Repository: strings.ToLower(v.Project.Repository), OpenPulls: openPulls}
 	for _, variant := range v.Project.Variants {

@@ -33,13 +33,13 @@ func (n *round) branches(ctx context.Context) error {
 	was, tips := tipsOf(known), tipsOf(pages)
 	for branch, sha := range tips {
 		if !first && was[branch] != sha {
-			if err := n.store.AddHints(ctx, ci.Branch(n.repository, branch, sha), ci.HintHead); err != nil {
+			if err := n.store.AddHints(ctx, ci.Branch(n.repository, branch, sha), ci.HintHead, ci.HintExpect(ci.Facts{SHA: sha}, was[branch])); err != nil {
 				return err
 			}
 		}
 	}
 	for _, building := range open {
-		if head := building.Subject; head.Branch != "" && n.project.Builds(head.Branch) && github.Gone(head, tips[head.Branch]) {
+		if head := building.Subject; head.IsBranch() && n.project.Builds(head.Branch) && github.Gone(head, tips[head.Branch]) {
 			if err := n.store.AddHints(ctx, head, ci.HintFacts); err != nil {
 				return err
 			}

@@ -12,17 +12,25 @@ import (
 	"strings"
 	"time"
 
+	"ci-bot/internal/build"
+	"ci-bot/internal/call"
 	"ci-bot/internal/ci"
 	"ci-bot/internal/matrix"
 	"ci-bot/internal/store"
 )
 
 const (
-	// tick is how often Jenkins is asked what it is doing.
-	tick = time.Second
-	// blindFor is how often every run is hinted at while that fails: the listing
-	// can time out on a Jenkins that still answers for single builds.
-	blindFor = 15 * time.Second
+	// pollInterval is how often Jenkins is asked for its queue and executors, as long as it answers quickly.
+	pollInterval = time.Second
+	// fallbackInterval is how often every run gets a hint while the listing fails. The listing can time out on a Jenkins
+	// that still answers requests for single builds.
+	fallbackInterval = 15 * time.Second
+)
+
+// The names of the Watch rows.
+const (
+	ListingRow = "jenkins"
+	SlotsRow   = "slots"
 )
 
 // Builds watches Jenkins: two requests a tick, however many builds there are,
@@ -35,85 +43,94 @@ type Builds struct {
 		AddHints(ctx context.Context, subject ci.Subject, hints ...ci.Hint) error
 	}
 	Jenkins interface {
-		UnderWay(ctx context.Context, detail bool) ([]ci.Build, error)
-		Stop(ctx context.Context, b ci.Build, signal ci.Signal) error
+		UnderWay(ctx context.Context, detail bool) (_ []build.Snapshot, took time.Duration, _ error)
+		Stop(ctx context.Context, b build.Snapshot, signal build.Signal) error
 	}
 	Log *slog.Logger
 	Now func() time.Time
 
-	lastSight time.Time
-	owners    map[string]owner
-	sighted   map[place]bool
+	lastListedAt time.Time
+	pace         pace
+	owners       map[string]owner
+	reported     map[location]bool
 }
 
-// place is where a build is: in the queue, or on an executor. With neither id
-// nor number, it stands for any of the job's that no person started.
-type place struct {
+// location identifies a build in the queue or on an executor. With neither queueID nor number, it stands for any of
+// the job's builds that no person started.
+type location struct {
 	job     string
 	queueID int64
 	number  int
 }
 
-func placeOf(job string, queueID int64, number int) place {
+func locationOf(job string, queueID int64, number int) location {
 	if number != 0 {
 		queueID = 0
 	}
-	return place{strings.ToLower(job), queueID, number}
+	return location{strings.ToLower(job), queueID, number}
 }
 
-// Tick is the handler of the Watch row.
-func (w *Builds) Tick(ctx context.Context, _ store.Lease) (again time.Time, err error) {
-	again = w.Now().Add(tick)
+// Tick is the handler of the Watch rows. Free slots have a row of their own, so
+// that they are handed out at once however slow Jenkins's listing is.
+func (w *Builds) Tick(ctx context.Context, lease store.Lease) (again time.Time, err error) {
+	again = w.Now().Add(pollInterval)
+	if lease.Name == SlotsRow {
+		return again, w.admit(ctx)
+	}
 	if w.owners == nil {
 		w.owners = owners(w.Projects)
-	}
-	if err := w.admit(ctx); err != nil {
-		return again, err
 	}
 	runs, err := w.Store.Watched(ctx)
 	if err != nil || len(runs)+len(w.owners) == 0 {
 		return again, err
 	}
-	activity, ok := w.look(ctx, runs)
-	if !ok {
-		return again, nil // the tick keeps its pace, so that the end of an outage is seen at once
+	activity, pause, ok := w.listBuilds(ctx, runs)
+	if pauseEnd := w.Now().Add(pause); pauseEnd.After(again) {
+		again = pauseEnd
 	}
-	w.stopTwins(ctx, runs, activity)
-	return again, errors.Join(w.hintMoved(ctx, runs, activity), w.sight(ctx, runs, activity))
+	if !ok {
+		return again, nil // no backoff, so that the end of an outage is seen at once
+	}
+	w.stopDuplicates(ctx, runs, activity)
+	return again, errors.Join(w.hintMoved(ctx, runs, activity), w.hintUnfollowed(ctx, runs, activity))
 }
 
-// look reads what Jenkins is doing. After failing for long enough it reports
-// nothing as going on, which has every run looked at.
-func (w *Builds) look(ctx context.Context, runs []*store.Watched) (activity []ci.Build, ok bool) {
-	detail := len(w.owners) > 0 || slices.ContainsFunc(runs, func(r *store.Watched) bool { return r.Run != nil && (r.Run.Guards() || r.Run.Unaccounted > 0) })
-	activity, err := w.Jenkins.UnderWay(ctx, detail)
+// listBuilds lists the queued and running builds, and says how long to pause before the next listing. Once the listing
+// has failed for fallbackInterval, it returns an empty list, so that every run gets a hint.
+func (w *Builds) listBuilds(ctx context.Context, runs []*store.Watched) (activity []build.Snapshot, pause time.Duration, ok bool) {
+	detail := len(w.owners) > 0 || slices.ContainsFunc(runs, func(r *store.Watched) bool { return r.Run != nil && (r.Run.ForbidsBuilds() || r.Run.LostRequests > 0) })
+	activity, took, err := w.Jenkins.UnderWay(ctx, detail)
+	pause = w.pace.pauseAfter(took)
 	if err != nil {
-		if ctx.Err() != nil || w.Now().Sub(w.lastSight) < blindFor {
-			return nil, false
+		if call.Is(err, call.Denied) {
+			pause = max(pause, 5*pollInterval) // a directory may lock an account that keeps failing
+		}
+		if ctx.Err() != nil || w.Now().Sub(w.lastListedAt) < fallbackInterval {
+			return nil, pause, false
 		}
 		w.Log.Warn("cannot watch Jenkins, so each build is looked at by itself", "error", err)
 	}
-	w.lastSight = w.Now()
-	return activity, true
+	w.lastListedAt = w.Now()
+	return activity, pause, true
 }
 
-// hintMoved hints at each run that is not where it was.
-func (w *Builds) hintMoved(ctx context.Context, runs []*store.Watched, activity []ci.Build) error {
-	present := make(map[place]*ci.Build, len(activity))
+// hintMoved gives a hint to each run whose build has moved, or has begun or ceased to wait.
+func (w *Builds) hintMoved(ctx context.Context, runs []*store.Watched, activity []build.Snapshot) error {
+	present := make(map[location]*build.Snapshot, len(activity))
 	for i := range activity {
 		b := &activity[i]
-		if present[placeOf(b.Job, b.QueueID, b.Number)] = b; !b.Others && !b.Replay {
-			present[placeOf(b.Job, 0, 0)] = b
+		if present[locationOf(b.Job, b.QueueID, b.Number)] = b; !b.Others && !b.Replay {
+			present[locationOf(b.Job, 0, 0)] = b
 		}
 	}
 	var order []ci.Subject
 	hints := map[ci.Subject][]ci.Hint{}
 	for _, r := range runs {
-		if moved(r, present) {
+		if hint := hintFor(r, present, w.Now()); hint != "" {
 			if hints[r.Subject] == nil {
 				order = append(order, r.Subject)
 			}
-			hints[r.Subject] = append(hints[r.Subject], ci.Hint(r.ID))
+			hints[r.Subject] = append(hints[r.Subject], hint)
 		}
 	}
 	var failures []error
@@ -123,15 +140,22 @@ func (w *Builds) hintMoved(ctx context.Context, runs []*store.Watched, activity 
 	return errors.Join(failures...)
 }
 
-func moved(watched *store.Watched, present map[place]*ci.Build) bool {
+// hintFor returns the hint that a listing calls for on a run, or "" if nothing has changed.
+func hintFor(watched *store.Watched, present map[location]*build.Snapshot, now time.Time) ci.Hint {
 	r := watched.Run
 	if r == nil {
-		return present[placeOf(watched.Job, 0, watched.Build)] == nil
+		r = &ci.Run{Build: build.Build{Phase: build.Building, Job: watched.Job, Progress: build.Progress{Number: watched.Build}}}
 	}
-	b := present[placeOf(r.Job, r.QueueID, r.Number)]
+	b := present[locationOf(r.Job, r.QueueID, r.Number)]
 	// Parameters tell a run's item from another that got its queue id after a crash.
 	gone := r.InJenkins() && (b == nil || r.Number == 0 && !b.Carries(r.Parameters))
-	return gone || r.Guards() && b != nil
+	switch {
+	case gone, r.ForbidsBuilds() && b != nil:
+		return ci.Hint(watched.ID)
+	case r.InJenkins() && r.Outcome == "" && b.Delay(now).Outdates(r.Delay):
+		return ci.HintDelay(watched.ID, r.Phase, b.Delay(now))
+	}
+	return ""
 }
 
 // admit tells the runs whose turn has come for a job with maxConcurrent.

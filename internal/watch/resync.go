@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"hash/crc32"
@@ -8,10 +9,12 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/expirable"
 
+	"ci-bot/internal/call"
 	"ci-bot/internal/ci"
 	"ci-bot/internal/config"
 	"ci-bot/internal/github"
@@ -23,24 +26,26 @@ import (
 // GitHub's times are whole seconds, and an item can be listed some time after it is made.
 const overlap = 2 * time.Minute
 
-// Resync finds the comments, reviews, pushes, new pull requests, closes and
+// Resync finds the comments, reviews, labels, pushes, new pull requests, closes and
 // merges that no webhook brought, and treats them as if one had.
 type Resync struct {
-	projects    matrix.Projects
-	firstServed map[string]time.Time // when each repository was first served
-	every       time.Duration
-	store       *store.Store
-	github      *github.Client
+	projects     matrix.Projects
+	firstServed  map[string]time.Time // when each repository was first served
+	interval     time.Duration
+	store        *store.Store
+	github       *github.Client
+	identities   *Identities
+	configuredAt time.Time // when these projects came into force
 
-	// reviewTags spares the quota, as every comment moves its pull request's time.
-	// One that is forgotten costs one request, so they are not stored.
-	reviewTags *expirable.LRU[ci.Subject, string]
+	// reviewETags saves quota: every comment changes its pull request's time, which has the reviews read again. Losing an
+	// ETag costs only one request, so they are not stored.
+	reviewETags *expirable.LRU[ci.Subject, string]
 }
 
 // NewResync returns the catch-up for these projects.
-func NewResync(projects matrix.Projects, since map[string]time.Time, every time.Duration, s *store.Store, client *github.Client) *Resync {
+func NewResync(projects matrix.Projects, since map[string]time.Time, interval time.Duration, s *store.Store, client *github.Client, identities *Identities) *Resync {
 	const pullRequests = 10_000
-	return &Resync{projects, since, every, s, client, expirable.NewLRU[ci.Subject, string](pullRequests, nil, 0)}
+	return &Resync{projects, since, interval, s, client, identities, time.Now(), expirable.NewLRU[ci.Subject, string](pullRequests, nil, 0)}
 }
 
 // round is one reading of a repository's listings.
@@ -51,14 +56,20 @@ type round struct {
 	since      time.Time
 	login      string
 	cursor     store.Cursor
+	// unexplained holds the pull requests that were listed with a command label for which no event was found.
+	unexplained map[ci.Subject]bool
+	// confirm gives the repository's id, and fails if its name has passed to another. A round
+	// calls it before it takes anything from a listing, so an idle repository is not asked.
+	confirm func() (int64, error)
 }
 
 // Round is the handler of a Resync row.
 func (r *Resync) Round(ctx context.Context, lease store.Lease) (again time.Time, err error) {
-	n := &round{Resync: r, repository: lease.Name, project: r.projects[lease.Name], since: r.firstServed[lease.Name]}
+	n := &round{Resync: r, repository: lease.Name, project: r.projects[lease.Name], since: r.firstServed[lease.Name], unexplained: map[ci.Subject]bool{}}
 	if again = r.next(lease.Name, time.Now()); n.project == nil {
 		return again, nil
 	}
+	n.confirm = sync.OnceValues(func() (int64, error) { return r.identities.Confirm(ctx, n.repository) })
 	if n.login, err = r.github.Login(ctx); err != nil {
 		return again, err
 	}
@@ -67,12 +78,33 @@ func (r *Resync) Round(ctx context.Context, lease store.Lease) (again time.Time,
 	}
 	before := n.cursor
 	n.cursor.Reviews, n.cursor.Updated = maps.Clone(before.Reviews), maps.Clone(before.Updated)
+	n.noteCommandLabels()
+	n.notePhrases()
 
-	// Each listing keeps its own place, so one that fails holds up no other.
-	err = errors.Join(n.pullRequests(ctx),
+	// Each listing has its own cursor, so one that fails holds up no other.
+	began := time.Now()
+	failures := []error{n.pullRequests(ctx), n.labelCommands(ctx),
 		n.comments(ctx, &n.cursor.Comments, r.github.ChangedComments),
 		n.comments(ctx, &n.cursor.DiffComments, r.github.ChangedDiffComments),
-		n.reviews(ctx), n.branches(ctx))
+		n.reviews(ctx)}
+	// After a start, no gate opens until this is recorded. A listing that GitHub refuses would keep them closed for good.
+	if !slices.ContainsFunc(failures, func(err error) bool { return call.Is(err, call.Unknown) || call.Is(err, call.NotDone) }) {
+		failures = append(failures, r.store.CaughtUp(ctx, n.repository, began))
+	}
+	if err = n.branches(ctx); err == nil {
+		var due time.Time
+		if due, err = n.schedules(ctx, lease); !due.IsZero() && due.Before(again) {
+			again = due
+		}
+	}
+	err = errors.Join(append(failures, err)...)
+	if call.Is(err, call.Missing) { // as for an App, once a private repository has been transferred
+		_, why := n.confirm()
+		err = errors.Join(err, why)
+	}
+	if soon := time.Now().Add(eventLag); len(n.unexplained) > 0 && soon.Before(again) {
+		again = soon
+	}
 	if !reflect.DeepEqual(before, n.cursor) {
 		err = errors.Join(err, r.store.SaveCursor(ctx, lease, n.cursor))
 	}
@@ -82,10 +114,10 @@ func (r *Resync) Round(ctx context.Context, lease store.Lease) (again time.Time,
 // next gives each repository its own moment in the period, so that many do not all come at once.
 func (r *Resync) next(repository string, now time.Time) time.Time {
 	if len(r.projects) == 1 {
-		return now.Add(r.every)
+		return now.Add(r.interval)
 	}
-	offset := time.Duration(float64(r.every) * float64(crc32.ChecksumIEEE([]byte(repository))) / math.MaxUint32)
-	return now.Add(-offset).Truncate(r.every).Add(r.every + offset)
+	offset := time.Duration(float64(r.interval) * float64(crc32.ChecksumIEEE([]byte(repository))) / math.MaxUint32)
+	return now.Add(-offset).Truncate(r.interval).Add(r.interval + offset)
 }
 
 // from is how far back a listing must be read.
@@ -134,6 +166,9 @@ func (n *round) pullRequests(ctx context.Context) error {
 	if err != nil || changes.Items == nil && changes.ETag == listing.ETag {
 		return err
 	}
+	if _, err := n.confirm(); err != nil {
+		return err
+	}
 	updated := map[int]time.Time{}
 	for _, pr := range slices.Backward(changes.Items) {
 		if err := n.pullRequest(ctx, pr, n.from(n.cursor.PRs)); err != nil {
@@ -156,22 +191,29 @@ func (n *round) pullRequests(ctx context.Context) error {
 
 func (n *round) pullRequest(ctx context.Context, pr github.PR, from time.Time) error {
 	subject := ci.PR(n.repository, pr.Number)
+	if err := n.listedLabels(ctx, subject, pr.Facts); err != nil {
+		return err
+	}
 	switch known, err := n.store.Facts(ctx, subject); {
 	case err != nil:
 		return err
 	case !known.Known() && !pr.Facts.Closed:
-		return n.store.AddHints(ctx, subject, ci.HintHead)
-	case known.Known() && (!known.Agrees(pr.Facts) || known.Title != pr.Facts.Title), !known.Known() && !pr.Facts.MergedAt.Before(from):
-		return n.store.AddHints(ctx, subject, ci.HintFacts)
+		return n.store.AddHints(ctx, subject, ci.HintHead, ci.HintExpect(pr.Facts, ""))
+	case known.Known() && (!known.Agrees(pr.Facts) || known.Title != pr.Facts.Title || !known.AgreesOnLabels(pr.Facts, n.project.GateLabels())),
+		!known.Known() && !pr.Facts.MergedAt.Before(from):
+		return n.store.AddHints(ctx, subject, ci.HintFacts, ci.HintExpect(pr.Facts, ""))
 	}
 	return nil
 }
 
 type lister func(ctx context.Context, repository, etag string, since time.Time) (github.Changes[github.Comment], error)
 
-func (n *round) comments(ctx context.Context, place *store.Listing, list lister) error {
-	listing := *place
+func (n *round) comments(ctx context.Context, cursor *store.Listing, list lister) error {
+	listing := *cursor
 	changes, err := list(ctx, n.repository, listing.ETag, n.from(listing))
+	if err == nil && changes.Items != nil {
+		_, err = n.confirm() // Another repository's times would move the cursor past this one's commands.
+	}
 	if err != nil {
 		return err
 	}
@@ -184,7 +226,7 @@ func (n *round) comments(ctx context.Context, place *store.Listing, list lister)
 		}
 	}
 	listing.ETag, listing.Read = changes.ETag, true
-	*place = listing
+	*cursor = listing
 	return nil
 }
 
@@ -193,7 +235,7 @@ func (n *round) reviews(ctx context.Context) error {
 	for _, number := range slices.Sorted(maps.Keys(n.cursor.Reviews)) {
 		settled := time.Now().After(n.cursor.Reviews[number])
 		err := n.reviewsOf(ctx, ci.PR(n.repository, number))
-		if err == nil && settled || ci.Is(err, ci.Missing) {
+		if err == nil && settled || call.Is(err, call.Missing) {
 			delete(n.cursor.Reviews, number)
 			err = nil
 		}
@@ -203,7 +245,7 @@ func (n *round) reviews(ctx context.Context) error {
 }
 
 func (n *round) reviewsOf(ctx context.Context, subject ci.Subject) error {
-	etag, _ := n.reviewTags.Get(subject)
+	etag, _ := n.reviewETags.Get(subject)
 	reviews, err := n.github.Reviews(ctx, subject, etag)
 	for _, c := range reviews.Items {
 		if err == nil && c.CreatedAt.After(n.since) {
@@ -211,14 +253,37 @@ func (n *round) reviewsOf(ctx context.Context, subject ci.Subject) error {
 		}
 	}
 	if err == nil {
-		n.reviewTags.Add(subject, reviews.ETag)
+		n.reviewETags.Add(subject, reviews.ETag)
 	}
 	return err
 }
 
+// notePhrases records since when each phrase counts. A pull request's older comments and reviews are read again
+// at times, and in those the phrase was meant for another bot.
+func (n *round) notePhrases() {
+	known := n.cursor.PhrasesSince
+	n.cursor.PhrasesSince = nil
+	for _, phrase := range n.project.Vocabulary.Phrases {
+		if n.cursor.PhrasesSince == nil {
+			n.cursor.PhrasesSince = map[string]time.Time{}
+		}
+		n.cursor.PhrasesSince[phrase.Text] = cmp.Or(known[phrase.Text], n.newWordsSince())
+	}
+}
+
+// newWordsSince is the time from which a phrase or a label counts that this round is the first to know.
+func (n *round) newWordsSince() time.Time {
+	if n.cursor.Seeded {
+		return n.configuredAt.UTC().Truncate(time.Second)
+	}
+	return n.since.UTC().Truncate(time.Second) // this is the repository's first round
+}
+
 // comment stores a comment that holds a command, unless it is stored already.
 func (n *round) comment(ctx context.Context, c github.Comment, firstReading bool) error {
-	record := c.Record(n.project.Names(), n.login)
+	vocabulary := n.project.Vocabulary
+	vocabulary.PhrasesSince = n.cursor.PhrasesSince
+	record := c.Record(vocabulary, n.login)
 	if record == nil || c.Subject.Number == 0 {
 		return nil
 	}
@@ -227,6 +292,9 @@ func (n *round) comment(ctx context.Context, c github.Comment, firstReading bool
 	if firstReading && c.CreatedAt.Before(n.since) {
 		record.Stage = ci.History
 	}
-	_, err := n.store.AddComment(ctx, c.Subject, record)
+	id, err := n.confirm()
+	if err == nil {
+		_, err = n.store.AddCommentFrom(ctx, id, c.Subject, record)
+	}
 	return err
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 
-	"ci-bot/internal/ci"
+	"ci-bot/internal/build"
 	"ci-bot/internal/config"
 	"ci-bot/internal/view"
 )
@@ -46,7 +46,7 @@ var formats = template.FuncMap{
 	"standing": func(s view.Standing) sign { return standings[s] },
 	"cell":     cell,
 	"tally":    tally,
-	"short":    ci.Short,
+	"short":    build.Short,
 	"join":     strings.Join,
 	"count":    func(n int64) string { return humanize.Comma(n) },
 	"hours":    hours,
@@ -65,12 +65,12 @@ type stateCount struct {
 	Count int
 }
 
-// tally counts each variant's latest run by its state.
+// tally counts the variants by the state of their latest run.
 func tally(runs []view.Run) (counts []stateCount) {
 	byState := map[view.State]int{}
 	for _, r := range runs {
 		if r.Latest {
-			byState[r.State]++
+			byState[r.Standing()]++
 		}
 	}
 	for _, s := range states {
@@ -81,8 +81,8 @@ func tally(runs []view.Run) (counts []stateCount) {
 	return counts
 }
 
-// cell writes a cell of the grid, of which a page has too many for a template's pace.
-// The row's own link takes the keyboard to the same page.
+// cell renders one cell of the grid. It is not a template, because a page has so many cells that a template is
+// too slow. Its link is left out of the tab order, since the row's own link leads to the same page.
 func cell(c view.Cell, opensJob bool, link string) template.HTML {
 	s, class := signs[c.State], ""
 	if opensJob {
@@ -96,10 +96,11 @@ func cell(c view.Cell, opensJob bool, link string) template.HTML {
 		`" title="` + label + `" aria-label="` + label + `">` + s.Glyph + `</a></td>`)
 }
 
-// By default the renderer leaves out HTML, and links that would run a script.
-var renderer = goldmark.New(goldmark.WithExtensions(extension.Table))
+// By default the renderer leaves out HTML, and links that would run a script. A column is aligned by an attribute,
+// since the policy forbids inline styles.
+var renderer = goldmark.New(goldmark.WithExtensions(extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))))
 
-// markdown is for what package report wrote, in which users' text is escaped already.
+// markdown renders text from package report, in which users' text is already escaped.
 func markdown(text string) (template.HTML, error) {
 	var html strings.Builder
 	err := renderer.Convert([]byte(text), &html)
@@ -111,7 +112,7 @@ func span(seconds float64) string {
 	if length >= 10*time.Minute {
 		length = length.Round(time.Minute)
 	}
-	return ci.Span(length)
+	return build.Span(length)
 }
 
 func hours(h float64) string {
@@ -121,7 +122,7 @@ func hours(h float64) string {
 	return humanize.Comma(int64(math.Round(h))) + " h"
 }
 
-// percent never rounds to all or nothing what is neither.
+// percent formats a rate. It never rounds to 0% or 100%.
 func percent(rate float64) string {
 	switch {
 	case rate > 0 && rate < 0.001:

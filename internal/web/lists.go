@@ -13,7 +13,7 @@ import (
 	"ci-bot/internal/view"
 )
 
-// What follows is read for a page and for the API alike.
+// The readers in this file serve both the pages and the API.
 
 func (q *request) projects(by paging) (list[view.Project], error) {
 	open, err := q.Store.OpenPRs(q.ctx)
@@ -45,9 +45,14 @@ func (q *request) bases(pulls []*view.Pull) []string {
 	return slices.SortedFunc(maps.Keys(count), func(a, b string) int { return cmp.Or(count[b]-count[a], cmp.Compare(a, b)) })
 }
 
-// branches weighs those of the bases that are built.
+// built returns those of the branches that the config builds.
+func (q *request) built(branches []string) []string {
+	return slices.DeleteFunc(slices.Clone(branches), func(name string) bool { return !storable(name) || !q.Project.Builds(name) })
+}
+
+// branches returns the health of each base branch that the config builds.
 func (q *request) branches(bases []string, by paging) (list[view.Branch], error) {
-	built := slices.DeleteFunc(slices.Clone(bases), func(name string) bool { return !q.Project.Builds(name) })
+	built := q.built(bases)
 	return paged(q, by, func(p store.Page) (branches []view.Branch, total int, err error) {
 		for _, name := range store.Cut(built, p) {
 			latest, err := q.Store.LatestResults(q.ctx, q.repository, name)
@@ -57,6 +62,13 @@ func (q *request) branches(bases []string, by paging) (list[view.Branch], error)
 			branches = append(branches, q.Branch(name, latest))
 		}
 		return branches, len(built), nil
+	})
+}
+
+func (q *request) breakages(by paging) (list[view.Breakage], error) {
+	return paged(q, by, func(p store.Page) ([]view.Breakage, int, error) {
+		listed, total, err := q.Store.ListBreakages(q.ctx, q.repository, p)
+		return each(listed, func(l *store.ListedBreakage) view.Breakage { return q.Breakage(&l.Breakage, l.Victims) }), total, err
 	})
 }
 
@@ -74,28 +86,27 @@ func (q *request) comments(s ci.State, by paging) (list[view.Comment], error) {
 	})
 }
 
-// usage is the project's figures, and a page of its variants'.
-type usage struct {
-	All view.Usage `json:"project"`
-	list[view.Usage]
-}
-
-func (q *request) usage(period view.Period) (u usage, err error) {
-	tallies, err := q.Store.Tallies(q.ctx, q.repository, period.From)
-	if err != nil {
-		return u, err
-	}
-	all, variants := q.Usage(period, tallies)
-	u.All = all
-	u.list, err = pageOf(q, byPage, variants)
-	return u, err
-}
-
 func (q *request) flakes(period view.Period, by paging) (list[view.Flake], error) {
 	return paged(q, by, func(p store.Page) ([]view.Flake, int, error) {
 		flakes, err := q.Store.Flakes(q.ctx, q.repository, period.From)
 		return each(store.Cut(flakes, p), q.Flake), len(flakes), err
 	})
+}
+
+func (q *request) flakyTests(period view.Period, by paging) (list[view.FlakyTest], error) {
+	tests, err := q.Store.FlakyTests(q.ctx, q.repository, period.From)
+	if err != nil {
+		return list[view.FlakyTest]{}, err
+	}
+	return pageOf(q, by, q.FlakyTests(tests))
+}
+
+func (q *request) agents(period view.Period, by paging) (list[view.Agent], error) {
+	agents, err := q.Store.AgentFailures(q.ctx, q.repository, period.From)
+	if err != nil {
+		return list[view.Agent]{}, err
+	}
+	return pageOf(q, by, q.Agents(agents))
 }
 
 func (q *request) exceptions(by paging) (list[view.Exception], error) {
@@ -105,8 +116,8 @@ func (q *request) exceptions(by paging) (list[view.Exception], error) {
 	})
 }
 
-// loaded is a project's config as this replica has it.
-type loaded struct {
+// loadedConfig is a project's config as this replica has it.
+type loadedConfig struct {
 	File     string    `json:"file"`
 	Text     string    `json:"text"`
 	LoadedAt time.Time `json:"loadedAt"`
@@ -114,9 +125,9 @@ type loaded struct {
 	FaultyAt time.Time `json:"reloadErrorAt,omitzero"`
 }
 
-func (q *request) loaded() (loaded, error) {
+func (q *request) loadedConfig() (loadedConfig, error) {
 	source := q.Project.Source()
-	return loaded{source.File, source.Text, q.config.LoadedAt, q.config.Faults, q.config.FaultyAt}, nil
+	return loadedConfig{source.File, source.Text, q.config.LoadedAt, q.config.Faults, q.config.FaultyAt}, nil
 }
 
 // quota is what is left of the GitHub quota that a project draws on.

@@ -4,6 +4,8 @@ info:
   version: "1"
   description: >-
     What the dashboard shows, read-only. Later releases may add routes, keys and values of enumerations.
+    Where people sign in, a request sees only the projects that its session's cookie may read, and the
+    routes behind the admin's page answer 401 or 403 to all but committers.
     Lists are paged; `next` and `previous` are references relative to the request's address.
     Titles, logins, reasons and excerpts are users' text: escape them where you show them.
 servers:
@@ -123,6 +125,8 @@ paths:
         - $ref: "#/components/parameters/owner"
         - $ref: "#/components/parameters/name"
         - $ref: "#/components/parameters/days"
+        - {name: sort, in: query, description: "The figure to order the variants by, the worst first", schema: {type: string, default: machineHours, enum: [machineHours, passRate, flakeRate, wait, duration, artifactSize]}}
+        - {name: base, in: query, description: "The branch whose artifact sizes are given; by default the built one that most pull requests go into", schema: {type: string}}
         - $ref: "#/components/parameters/page"
         - $ref: "#/components/parameters/perPage"
       responses:
@@ -140,6 +144,44 @@ paths:
         - $ref: "#/components/parameters/perPage"
       responses:
         "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/FlakeList"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /projects/{owner}/{name}/flaky-tests:
+    get:
+      operationId: flakyTests
+      summary: The flaky tests, the costliest first; none for a project that shows no excerpts
+      parameters:
+        - $ref: "#/components/parameters/owner"
+        - $ref: "#/components/parameters/name"
+        - $ref: "#/components/parameters/days"
+        - $ref: "#/components/parameters/page"
+        - $ref: "#/components/parameters/perPage"
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/FlakyTestList"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /projects/{owner}/{name}/agents:
+    get:
+      operationId: agents
+      summary: Failed builds by agent, first those that blame the machine most often; none for a project that shows no excerpts
+      parameters:
+        - $ref: "#/components/parameters/owner"
+        - $ref: "#/components/parameters/name"
+        - $ref: "#/components/parameters/days"
+        - $ref: "#/components/parameters/page"
+        - $ref: "#/components/parameters/perPage"
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/AgentList"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /projects/{owner}/{name}/breakages:
+    get:
+      operationId: breakages
+      summary: The branches' breakages; the open ones first, and the latest first
+      parameters:
+        - $ref: "#/components/parameters/owner"
+        - $ref: "#/components/parameters/name"
+        - $ref: "#/components/parameters/page"
+        - $ref: "#/components/parameters/perPage"
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/BreakageList"}}}}
         default: {$ref: "#/components/responses/Refusal"}
   /projects/{owner}/{name}/exceptions:
     get:
@@ -178,7 +220,7 @@ components:
     owner: {name: owner, in: path, required: true, schema: {type: string}}
     name: {name: name, in: path, required: true, schema: {type: string}}
     number: {name: number, in: path, required: true, schema: {type: integer}}
-    commit: {name: commit, in: path, required: true, description: The full id, schema: {type: string}}
+    commit: {name: commit, in: path, required: true, description: "The id, or at least its first four digits", schema: {type: string}}
     branch: {name: branch, in: path, required: true, description: Its slashes may be escaped or not, schema: {type: string}}
     page: {name: page, in: query, schema: {type: integer, minimum: 1, maximum: 1000000, default: 1}}
     perPage: {name: perPage, in: query, description: 50 unless the route says otherwise, schema: {type: integer, minimum: 1, maximum: 100}}
@@ -186,7 +228,7 @@ components:
     q: {name: q, in: query, description: "Words, each of which is in the title or the author, or is the number", schema: {type: string}}
     standing: {name: standing, in: query, schema: {type: string, enum: [ready, underWay, failing, blocked]}}
     base: {name: base, in: query, description: A base branch, schema: {type: string}}
-    failing: {name: failing, in: query, description: A variant that has failed or ended in an error, schema: {type: string}}
+    failing: {name: failing, in: query, description: A variant whose run has ended without passing, schema: {type: string}}
   responses:
     Refusal:
       description: 400 for a bad query, 404 for what is not on record, 503 if the database does not answer or there are too many readers
@@ -218,16 +260,18 @@ components:
       properties:
         name: {type: string}
         job: {type: string}
-        required: {type: boolean, description: "The gate waits for it"}
+        required: {type: boolean, description: "The gate waits for it without a command or a label having asked for it"}
     Cell:
       type: object
       additionalProperties: false
-      required: [variant, state, description]
+      required: [variant, state, description, required]
       properties:
         variant: {type: string}
         state: {$ref: "#/components/schemas/State"}
         description: {type: string}
         commit: {type: string, description: "On a branch: the head that the result is of"}
+        required: {type: boolean, description: "The gate of this pull request or branch waits for it"}
+        exemption: {type: string, enum: [otherBranch, unlabelled, untouched, optional, manual, notAskedFor], description: "Why it is not required"}
     Branch:
       type: object
       additionalProperties: false
@@ -251,7 +295,7 @@ components:
         commit: {type: string, description: "The head"}
         draft: {type: boolean}
         conflict: {type: boolean, description: "When ci-bot last read it"}
-        standing: {type: string, enum: [ready, underWay, failing, blocked, merged, closed], description: "`blocked` waits for a person: a command, an approval, an unhold, or the end of a draft or a conflict"}
+        standing: {type: string, enum: [ready, underWay, failing, blocked, merged, closed], description: "`blocked` waits for a person: a command, an approval, an unhold, the removal of a label, or the end of a draft or a conflict"}
         gate: {$ref: "#/components/schemas/Gate"}
         mergeRequestedBy: {type: string}
         variants: {type: array, items: {$ref: "#/components/schemas/Cell"}}
@@ -264,6 +308,8 @@ components:
         description: {type: string}
         waitsFor: {type: array, items: {type: string}, description: "Variants, and other systems' checks"}
         heldBy: {type: array, items: {type: string}}
+        blockingLabels: {type: array, items: {type: string}}
+        oldEnoughAt: {type: string, format: date-time, description: "While `gate.minAge` keeps it closed: when that ends"}
     Commit:
       type: object
       additionalProperties: false
@@ -283,9 +329,27 @@ components:
         variant: {type: string}
         state: {$ref: "#/components/schemas/State"}
         description: {type: string}
-        latest: {type: boolean, description: "Of its variant on this commit"}
+        latest: {type: boolean, description: "Of its variant on this commit; never a trial"}
+        setAside:
+          type: object
+          description: "Set for the latest run on the present head, if the gate does not go by its result"
+          additionalProperties: false
+          required: [state, reason]
+          properties:
+            state: {$ref: "#/components/schemas/State"}
+            reason: {type: string}
+        trial:
+          type: object
+          description: "Only for a run that does not count"
+          additionalProperties: false
+          required: [purpose]
+          properties:
+            purpose: {type: string, enum: [try, search]}
+            options: {type: array, items: {type: string}, description: "As they were typed"}
         by: {type: string, description: "Who asked; none for an automatic run"}
+        unasked: {type: boolean, description: "It is a build of a search, or a victim's rerun"}
         retry: {type: integer, description: "Which automatic retry it is"}
+        retryReason: {type: string, description: "Markdown: what the retry came after"}
         askedAt: {type: string, format: date-time}
         startedAt: {type: string, format: date-time}
         endedAt: {type: string, format: date-time}
@@ -307,13 +371,73 @@ components:
     Failure:
       type: object
       additionalProperties: false
-      required: [verdict]
+      required: [verdict, excused]
       properties:
-        verdict: {type: string, description: "Markdown"}
+        verdict: {type: string, description: "Markdown: every verdict, also those of the children"}
+        note: {type: string, description: "Markdown: what holds for the run as a whole"}
+        excused: {type: boolean, description: "Every failure is listed and excused. It opens no gate"}
+        cause: {type: string, description: "The one line of the failure that matters most, here or in a child"}
+        stage: {type: string}
+        agent: {type: string}
+        verdicts: {type: array, items: {$ref: "#/components/schemas/Verdict"}, description: "On this build's own failures, the most urgent first"}
+        children: {type: array, items: {$ref: "#/components/schemas/Child"}}
         problems: {type: array, items: {type: string}, description: "Broken artifact rules"}
         tests: {type: array, items: {type: string}, description: "The first that failed"}
         failedTests: {type: integer}
         excerpt: {type: array, items: {type: string}, description: "Lines of the log"}
+    Child:
+      type: object
+      additionalProperties: false
+      required: [name, buildUrl]
+      properties:
+        name: {type: string}
+        buildUrl: {type: string}
+        cause: {type: string}
+        stage: {type: string}
+        agent: {type: string}
+        verdicts: {type: array, items: {$ref: "#/components/schemas/Verdict"}, description: "On this build's own failures, the most urgent first"}
+        tests: {type: array, items: {type: string}, description: "The first that failed"}
+        failedTests: {type: integer}
+        excerpt: {type: array, items: {type: string}, description: "Lines of the log"}
+    Verdict:
+      type: object
+      additionalProperties: false
+      required: [kind, excused, text]
+      properties:
+        kind: {type: string, enum: [conflict, new, flakyHere, unknown, otherPulls, fixedOnBase, base, flaky, infrastructure]}
+        excused: {type: boolean, description: "The change does not seem to be the cause"}
+        text: {type: string, description: "Markdown: whose the failures are, and what to do"}
+        error: {type: string, description: "The one line of a failure that is no test's"}
+        tests: {type: array, items: {$ref: "#/components/schemas/FailedTest"}}
+    FailedTest:
+      type: object
+      additionalProperties: false
+      required: [name]
+      properties:
+        name: {type: string}
+        cause: {type: string}
+    FlakyTest:
+      type: object
+      additionalProperties: false
+      required: [name, failures, pulls, machineHours, variants, lastDay]
+      properties:
+        name: {type: string}
+        cause: {type: string, description: "Of its latest failure"}
+        failures: {type: integer, description: "Those that were shown to be flaky"}
+        pulls: {type: integer, description: "The pull requests on which it first did so in these days"}
+        machineHours: {type: number, description: "Of the builds that it failed, shared evenly among each build's failures"}
+        variants: {type: array, items: {type: string}}
+        lastDay: {type: string, format: date}
+    Agent:
+      type: object
+      additionalProperties: false
+      required: [name, failures, infrastructure, lastDay]
+      properties:
+        name: {type: string}
+        failures: {type: integer, description: "Failed builds, children included"}
+        infrastructure: {type: integer, description: "Of those, the ones whose logs blame the machine"}
+        cause: {type: string, description: "The latest line that blamed the machine"}
+        lastDay: {type: string, format: date}
     Comment:
       type: object
       additionalProperties: false
@@ -323,16 +447,17 @@ components:
         author: {type: string, description: "None for a notice of ci-bot's own"}
         at: {type: string, format: date-time}
         commands: {type: array, items: {$ref: "#/components/schemas/Command"}}
-        reply: {type: string, description: "Markdown. It is given also where ci-bot posts none, as for a second comment by a stranger"}
+        reply: {type: string, description: "Markdown. It is given also where ci-bot posts none, as for a stranger who is refused again"}
     Command:
       type: object
       additionalProperties: false
       required: [verb, text, outcome]
       properties:
-        verb: {type: string, enum: [run, cancel, help, ok, hold, unhold, override, merge, merge cancel]}
+        verb: {type: string, enum: [run, try, cancel, help, ok, hold, unhold, override, override cancel, merge, merge cancel, blame, pause, resume, recover, unknown], description: "`unknown` is a near miss of a verb"}
         text: {type: string, description: "As ci-bot read it"}
         outcome: {type: string, enum: [waiting, obeyed, refused]}
-        refusal: {type: string, enum: [forbidden, issue, closed, edited, limit, rate, reason, commit, head, unclear, late, needless, empty, unknown]}
+        refusal: {type: string, enum: [forbidden, issue, closed, edited, limit, rate, reason, commit, head, unclear, late, needless, empty, unknown, verb, ambiguous, exception, excepted, misplaced, unsupported, branch, no options, option, value, repeated, options,
+          unlisted, companions, companion closed, companion unreadable, companion unapproved, companion head, page]}
     Usage:
       type: object
       additionalProperties: false
@@ -348,6 +473,8 @@ components:
         meanWaitSeconds: {type: number, nullable: true}
         meanDurationSeconds: {type: number, nullable: true, description: "Of builds that passed or failed"}
         meanArtifactBytes: {type: number, nullable: true, description: "Of all of a build's checked artifacts together"}
+        firstBaseArtifactBytes: {type: number, description: "The same in the base branch's first build of the period"}
+        baseArtifactBytes: {type: number, description: "The same in its last"}
         days: {type: array, items: {$ref: "#/components/schemas/Day"}}
     Day:
       type: object
@@ -364,6 +491,7 @@ components:
         meanWaitSeconds: {type: number, nullable: true}
         meanDurationSeconds: {type: number, nullable: true, description: "Of builds that passed or failed"}
         meanArtifactBytes: {type: number, nullable: true, description: "Of all of a build's checked artifacts together"}
+        baseArtifactBytes: {type: number, description: "The same in the base branch's last build of the day"}
     Flake:
       type: object
       additionalProperties: false
@@ -375,6 +503,50 @@ components:
         variants: {type: array, items: {type: string}}
         lastDay: {type: string, format: date}
         lastPull: {type: integer}
+    Breakage:
+      type: object
+      additionalProperties: false
+      required: [id, branch, state, open, since, commit, variants, finding, builds, holdsUp]
+      properties:
+        id: {type: string}
+        branch: {type: string}
+        state: {type: string, enum: [searching, culprit, range, environment]}
+        open: {type: boolean, description: "The branch is still taken to have it"}
+        since: {type: string, format: date-time}
+        commit: {type: string, description: "The head that first showed it"}
+        variants: {type: array, items: {type: string}}
+        cause: {type: string}
+        finding: {type: string, description: "Markdown"}
+        waitsFor: {type: string, enum: [budget, people, pause], description: "Why the search's next build may not start yet"}
+        culprit:
+          type: object
+          additionalProperties: false
+          required: [commit]
+          properties:
+            commit: {type: string}
+            pull: {type: integer}
+            author: {type: string}
+        range:
+          type: object
+          additionalProperties: false
+          required: [until]
+          properties:
+            after: {type: string, description: "The newest commit that is known to be good"}
+            until: {type: string}
+            commits: {type: integer}
+        builds:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [commit, result, buildUrl]
+            properties:
+              commit: {type: string}
+              result: {type: string, enum: [good, bad, skipped]}
+              buildUrl: {type: string}
+        mendedIn: {type: string}
+        mendedAt: {type: string, format: date-time}
+        holdsUp: {type: array, items: {type: integer}, description: "Open pull requests"}
     Exception:
       type: object
       additionalProperties: false
@@ -469,6 +641,7 @@ components:
       required: [project, items, total, page, perPage]
       properties:
         project: {$ref: "#/components/schemas/Usage"}
+        base: {type: string, description: "The branch whose artifact sizes are given"}
         items: {type: array, items: {$ref: "#/components/schemas/Usage"}}
         total: {type: integer}
         page: {type: integer}
@@ -481,6 +654,39 @@ components:
       required: [items, total, page, perPage]
       properties:
         items: {type: array, items: {$ref: "#/components/schemas/Flake"}}
+        total: {type: integer}
+        page: {type: integer}
+        perPage: {type: integer}
+        next: {type: string}
+        previous: {type: string}
+    FlakyTestList:
+      type: object
+      additionalProperties: false
+      required: [items, total, page, perPage]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/FlakyTest"}}
+        total: {type: integer}
+        page: {type: integer}
+        perPage: {type: integer}
+        next: {type: string}
+        previous: {type: string}
+    AgentList:
+      type: object
+      additionalProperties: false
+      required: [items, total, page, perPage]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Agent"}}
+        total: {type: integer}
+        page: {type: integer}
+        perPage: {type: integer}
+        next: {type: string}
+        previous: {type: string}
+    BreakageList:
+      type: object
+      additionalProperties: false
+      required: [items, total, page, perPage]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Breakage"}}
         total: {type: integer}
         page: {type: integer}
         perPage: {type: integer}

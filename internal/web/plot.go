@@ -1,10 +1,13 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 
+	"ci-bot/internal/ci"
 	"ci-bot/internal/config"
 	"ci-bot/internal/view"
 )
@@ -15,23 +18,71 @@ const box = 100.0
 // measure is a figure that is plotted for each variant.
 type measure struct {
 	Name  string
+	Key   string // its value for the query's sort
 	pick  func(view.Figures) *float64
 	write func(float64) string
-	// top gives the upper end of an axis that starts at zero.
-	top func(greatest float64) float64
+	// axis gives the ends of the axis for these values.
+	axis func(least, greatest float64) (bottom, top float64)
+
+	lessIsWorse bool
+	isSize      bool
 }
 
-func snug(greatest float64) float64 { return greatest }
+func fromZero(_, greatest float64) (bottom, top float64) { return 0, greatest }
+
+// aroundData makes a change of a few percent visible, and still draws one of a few bytes as no change.
+func aroundData(least, greatest float64) (bottom, top float64) {
+	return min(least, greatest*0.99), greatest
+}
+
+func size(bytes float64) string { return config.Size(bytes).String() }
 
 var measures = []measure{
-	{"Pass rate", func(f view.Figures) *float64 { return f.PassRate }, percent, func(float64) float64 { return 1 }},
-	{"Flake rate", func(f view.Figures) *float64 { return f.FlakeRate }, percent, func(most float64) float64 { return max(math.Ceil(most*4)/4, 0.25) }},
-	{"Wait for a machine", func(f view.Figures) *float64 { return f.Wait }, span, snug},
-	{"Duration", func(f view.Figures) *float64 { return f.Duration }, span, snug},
-	{"Artifact size", func(f view.Figures) *float64 { return f.Bytes }, func(b float64) string { return config.Size(b).String() }, snug},
+	{Name: "Pass rate", Key: "passRate", pick: func(f view.Figures) *float64 { return f.PassRate }, write: percent, lessIsWorse: true,
+		axis: func(_, _ float64) (float64, float64) { return 0, 1 }},
+	{Name: "Flake rate", Key: "flakeRate", pick: func(f view.Figures) *float64 { return f.FlakeRate }, write: percent,
+		axis: func(_, most float64) (float64, float64) { return 0, max(math.Ceil(most*4)/4, 0.25) }},
+	{Name: "Wait for a machine", Key: "wait", pick: func(f view.Figures) *float64 { return f.Wait }, write: span, axis: fromZero},
+	{Name: "Duration", Key: "duration", pick: func(f view.Figures) *float64 { return f.Duration }, write: span, axis: fromZero},
+	{Name: "Artifact size", Key: "artifactSize", pick: func(f view.Figures) *float64 { return f.BaseBytes }, write: size, axis: aroundData, isSize: true},
 }
 
-// Of writes the figure, or nothing if there is none.
+// worstFirst orders variants by the measure. Those with no value come last.
+func (m measure) worstFirst(a, b view.Usage) int {
+	badness := func(u view.Usage) float64 {
+		value := m.pick(u.Figures)
+		switch {
+		case value == nil:
+			return math.Inf(-1)
+		case m.lessIsWorse:
+			return -*value
+		}
+		return *value
+	}
+	return cmp.Compare(badness(b), badness(a))
+}
+
+// growth is how a size has changed over the period.
+type growth struct{ First, Change string }
+
+// Growth returns nil unless the measure is the size, and u has one.
+func (m measure) Growth(u view.Usage) *growth {
+	if !m.isSize || u.BaseBytes == nil {
+		return nil
+	}
+	sizes, change := ci.Size{Base: int64(*u.FirstBaseBytes), Bytes: int64(*u.BaseBytes)}, "No change"
+	switch {
+	case sizes.Bytes > sizes.Base && sizes.Base == 0:
+		change = "▲ +" + size(*u.BaseBytes)
+	case sizes.Bytes > sizes.Base:
+		change = "▲ " + sizes.Change()
+	case sizes.Bytes < sizes.Base:
+		change = "▼ " + sizes.Change()
+	}
+	return &growth{size(*u.FirstBaseBytes), change}
+}
+
+// Of formats the measure's value in f, or returns "" if it has none.
 func (m measure) Of(f view.Figures) string {
 	if value := m.pick(f); value != nil {
 		return m.write(*value)
@@ -39,23 +90,24 @@ func (m measure) Of(f view.Figures) string {
 	return ""
 }
 
-// plot is a line through a measure's days, which passes over those that have no value.
-// Today is not over, and gets a dot of its own.
-type plot struct{ Path, Today, Top, Label string }
+// plot is a line chart of a measure by day, which skips the days that have no value. Today is not over, so it
+// is a separate dot.
+type plot struct{ Path, Today, Bottom, Top, Label string }
 
-// Plot draws a usage that has a value on some day.
+// Plot draws the measure for u, which must have a value on at least one day.
 func (m measure) Plot(u view.Usage) plot {
-	least, greatest, last := math.Inf(1), 0.0, 0.0
+	var values []float64
 	for _, day := range u.Days {
 		if value := m.pick(day.Figures); value != nil {
-			least, greatest, last = min(least, *value), max(greatest, *value), *value
+			values = append(values, *value)
 		}
 	}
-	top := m.top(greatest)
+	least, greatest := slices.Min(values), slices.Max(values)
+	bottom, top := m.axis(least, greatest)
 	var path, today []byte
 	for i, day := range u.Days {
 		if value := m.pick(day.Figures); value != nil {
-			x, y := box*(float64(i)+0.5)/float64(len(u.Days)), box-box*(*value)/max(top, 1e-9)
+			x, y := box*(float64(i)+0.5)/float64(len(u.Days)), box-box*(*value-bottom)/max(top-bottom, 1e-9)
 			if i == len(u.Days)-1 {
 				today = point(append(point([]byte{'M'}, x, y), 'L'), x, y)
 				continue
@@ -66,8 +118,12 @@ func (m measure) Plot(u view.Usage) plot {
 			path = point(append(path, 'L'), x, y)
 		}
 	}
-	return plot{string(path), string(today), m.write(top),
-		fmt.Sprintf("%s by day: from %s to %s, and lately %s", m.Name, m.write(least), m.write(greatest), m.write(last))}
+	drawn := plot{string(path), string(today), "0", m.write(top), fmt.Sprintf("%s by day: %s at first and %s at last, and always between %s and %s",
+		m.Name, m.write(values[0]), m.write(values[len(values)-1]), m.write(least), m.write(greatest))}
+	if bottom > 0 {
+		drawn.Bottom = m.write(bottom)
+	}
+	return drawn
 }
 
 func point(path []byte, x, y float64) []byte {

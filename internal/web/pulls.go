@@ -23,13 +23,14 @@ type pullCache struct {
 	recent []projectPulls // the latest first
 }
 
-// projectPulls is never changed once it is in the cache. A reloaded project has another address.
+// projectPulls is one project's entry in the cache, and is never changed once it is there. A reload of the
+// config makes new Project pointers, so older entries no longer match.
 type projectPulls struct {
 	project *matrix.Project
-	pulls   map[store.Edition]*view.Pull
+	pulls   map[store.SubjectRevision]*view.Pull
 }
 
-func (c *pullCache) get(p *matrix.Project) map[store.Edition]*view.Pull {
+func (c *pullCache) get(p *matrix.Project) map[store.SubjectRevision]*view.Pull {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, cached := range c.recent {
@@ -53,7 +54,7 @@ func (q *request) openPulls() ([]*view.Pull, error) {
 	if err != nil {
 		return nil, err
 	}
-	pulls, err := q.pullsAt(slices.DeleteFunc(open, func(r *store.Edition) bool { return r.Subject.Branch != "" }))
+	pulls, err := q.pullsAt(slices.DeleteFunc(open, func(r *store.SubjectRevision) bool { return r.Subject.IsBranch() }))
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +62,7 @@ func (q *request) openPulls() ([]*view.Pull, error) {
 	for _, pull := range pulls {
 		atHead[pull.Commit]++
 	}
-	// A shared head's gate follows from others' editions too, and so is not cached.
+	// The gate of a shared head depends on other subjects too, so it cannot come from the cache.
 	pulls = slices.DeleteFunc(pulls, func(p *view.Pull) bool { return atHead[p.Commit] > 1 })
 	for sha, count := range atHead {
 		if count == 1 {
@@ -72,7 +73,7 @@ func (q *request) openPulls() ([]*view.Pull, error) {
 			return nil, err
 		}
 		for _, s := range peers {
-			if s.Subject.Branch == "" {
+			if s.Subject.IsPR() {
 				pulls = append(pulls, new(q.Pull(s, peers)))
 			}
 		}
@@ -86,7 +87,7 @@ func (q *request) openPulls() ([]*view.Pull, error) {
 }
 
 // pullsAt shows each pull request as if it were alone at its head, and renews the cache.
-func (q *request) pullsAt(editions []*store.Edition) ([]*view.Pull, error) {
+func (q *request) pullsAt(editions []*store.SubjectRevision) ([]*view.Pull, error) {
 	cached, pulls := q.pulls.get(q.Project), make([]*view.Pull, len(editions))
 	var reading errgroup.Group
 	reading.SetLimit(2)
@@ -102,7 +103,7 @@ func (q *request) pullsAt(editions []*store.Edition) ([]*view.Pull, error) {
 	if err := reading.Wait(); err != nil {
 		return nil, err
 	}
-	fresh := projectPulls{q.Project, make(map[store.Edition]*view.Pull, len(pulls))}
+	fresh := projectPulls{q.Project, make(map[store.SubjectRevision]*view.Pull, len(pulls))}
 	for i, edition := range editions {
 		fresh.pulls[*edition] = pulls[i]
 	}

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"ci-bot/internal/build"
 	"ci-bot/internal/ci"
 	"ci-bot/internal/testenv"
 )
@@ -13,7 +14,7 @@ func TestOnlyAPullRequestsFailureIsNewInThisPR(t *testing.T) {
 	// Every variant fails alike, so that none is set apart from its siblings.
 	fail := func(state ci.State, cause string) {
 		for _, r := range state.Runs {
-			r.Outcome, r.Report = ci.Failed, &ci.Report{Run: r.ID, Signature: cause, Excerpt: []string{cause}}
+			r.Outcome, r.Report = build.Failed, &ci.Report{Run: r.ID, Signature: cause, Excerpt: []string{cause}}
 			testenv.OK(t, s.Store.SaveReport(t.Context(), state.Subject, *r.Report))
 		}
 		s.save(state)

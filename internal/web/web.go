@@ -1,6 +1,7 @@
 // Package web serves the dashboard, the same data as JSON, and the metrics.
 //
-// It only reads, and only the database: no page asks GitHub or Jenkins anything.
+// Pages read only the database. With sign-in, access.go also has GitHub confirm who may see
+// them, and a button stores a command; nothing else here writes.
 // Pages load nothing from elsewhere, and their links are relative, so a proxy may
 // put them under any path. Whatever a user wrote stays text.
 package web
@@ -16,6 +17,7 @@ import (
 
 	"ci-bot/internal/github"
 	"ci-bot/internal/matrix"
+	"ci-bot/internal/signin"
 	"ci-bot/internal/store"
 )
 
@@ -32,50 +34,61 @@ type Site struct {
 		Quota(repository string) github.Quota
 	}
 	Link    func(job string, number int) string
-	Metrics http.Handler
-	Demo    string // the address of the demo's own page, where all this is simulated
+	Metrics http.Handler    // nil if they are not served here
+	SignIn  *signin.Service // nil if everybody may see everything, and nobody has buttons
+	Demo    string          // the URL of the demo's page; empty outside the demo
 	Log     *slog.Logger
 
-	pulls pullCache
-	turns chan struct{}
+	pulls  pullCache
+	slots  chan struct{}
+	routes *router
 }
 
 // Config is the config in use, and what became of the last edit.
 type Config struct {
 	Projects matrix.Projects
 	LoadedAt time.Time
-	Faults   string // of an edit that is not in use
+	Faults   string // why the last edit of the config was rejected, if it was
 	FaultyAt time.Time
 }
 
-// Readers take turns, so that however many there are, commands still find a
-// core and a connection to the database.
+// Only maxConcurrentRequests are served at a time, and the others wait for up to queueTimeout. However busy
+// the dashboard is, commands then still find a core and a connection to the database.
 const (
-	atOnce   = 2
-	patience = 5 * time.Second
+	maxConcurrentRequests = 2
+	queueTimeout          = 5 * time.Second
 )
 
-const policy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; " +
+const contentSecurityPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 // Handler serves all the routes.
 func (s *Site) Handler() http.Handler {
-	s.turns = make(chan struct{}, atOnce)
+	s.slots = make(chan struct{}, maxConcurrentRequests)
 	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", s.Metrics)
+	if s.Metrics != nil {
+		mux.Handle("GET /metrics", s.Metrics)
+	}
 	mux.Handle("GET /static/{file}", http.FileServerFS(files))
-	s.pageRoutes(mux)
-	s.apiRoutes(mux)
+	s.routes = &router{site: s, mux: mux}
+	s.pageRoutes(s.routes)
+	s.apiRoutes(s.routes)
+	if s.SignIn != nil {
+		s.accountRoutes(s.routes)
+		s.buttonRoutes(s.routes)
+	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Security-Policy", policy)
+		w.Header().Set("Content-Security-Policy", contentSecurityPolicy)
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Referrer-Policy", "no-referrer")
 		w.Header().Set("Cache-Control", "no-cache")
-		mux.ServeHTTP(w, r)
+		if !redirectTrailingSlash(w, r) {
+			mux.ServeHTTP(w, r)
+		}
 	})
 }
 
-// refusal is an error that the reader may see.
+// refusal is an error whose message may be shown to the client.
 type refusal struct {
 	Status  int    `json:"-"`
 	Message string `json:"error"`
@@ -87,14 +100,14 @@ func refuse(status int, format string, args ...any) error {
 	return &refusal{status, fmt.Sprintf(format, args...)}
 }
 
-// inTurn makes an answer when it is the request's turn. Any error comes back as a refusal.
-func inTurn[T any](s *Site, r *http.Request, answer func(*request) (T, error)) (T, *refusal) {
+// serveLimited waits for a free slot, and then calls answer. It turns any error into a refusal.
+func serveLimited[T any](s *Site, r *http.Request, answer func(*request) (T, error)) (T, *refusal) {
 	var none T
-	waiting, cancel := context.WithTimeout(r.Context(), patience)
+	waiting, cancel := context.WithTimeout(r.Context(), queueTimeout)
 	defer cancel()
 	select {
-	case s.turns <- struct{}{}:
-		defer func() { <-s.turns }()
+	case s.slots <- struct{}{}:
+		defer func() { <-s.slots }()
 	case <-waiting.Done():
 		return none, &refusal{http.StatusServiceUnavailable, "There are too many readers at once. Try again."}
 	}
@@ -105,11 +118,16 @@ func inTurn[T any](s *Site, r *http.Request, answer func(*request) (T, error)) (
 			return value, nil
 		}
 	}
+	return none, s.refusalFor(r, err)
+}
+
+// refusalFor returns what the client is told of an error.
+func (s *Site) refusalFor(r *http.Request, err error) *refusal {
 	if refused, ok := errors.AsType[*refusal](err); ok {
-		return none, refused
+		return refused
 	}
 	if r.Context().Err() == nil {
 		s.Log.Warn("cannot answer a reader of the dashboard", "error", err)
 	}
-	return none, &refusal{http.StatusServiceUnavailable, "The database does not answer."}
+	return &refusal{http.StatusServiceUnavailable, "The database does not answer."}
 }

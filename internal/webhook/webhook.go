@@ -1,6 +1,6 @@
-// Package webhook is ci-bot's public face: it verifies a delivery, stores what
-// it means, and only then answers 202. It asks neither service anything, and
-// reads nothing of a delivery that does not bear the signature.
+// Package webhook serves the routes that face the internet. It verifies a delivery, stores
+// what it means, and only then answers 202. It sends no request to GitHub or Jenkins,
+// and parses nothing of a delivery whose signature is wrong.
 package webhook
 
 import (
@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gin-gonic/gin"
 
@@ -35,23 +36,31 @@ const (
 	Malformed Result = "malformed"
 	TooLarge  Result = "too_large"
 	Unstored  Result = "unstored"
+	Dropped   Result = "dropped" // it is large, and there was no room for it
 )
 
 var statuses = map[Result]int{
 	Stored: http.StatusAccepted, Ignored: http.StatusAccepted, Unsigned: http.StatusUnauthorized,
 	Malformed: http.StatusBadRequest, TooLarge: http.StatusRequestEntityTooLarge, Unstored: http.StatusServiceUnavailable,
+	Dropped: http.StatusServiceUnavailable,
 }
 
 // Results lists them all.
 var Results = slices.Collect(maps.Keys(statuses))
 
-// Store is what deliveries leave in the database.
+// Store is the part of the database that deliveries need.
 type Store interface {
-	Ping(ctx context.Context) error
-	AddComment(ctx context.Context, subject ci.Subject, c *ci.Comment) (bool, error)
+	Writable(ctx context.Context) error
+	Lookup(ctx context.Context, name string, id int64) (byName, byID store.Repository, err error)
+	RequestIDCheck(ctx context.Context, name string) error
+	AddCommentFrom(ctx context.Context, repositoryID int64, subject ci.Subject, c *ci.Comment) (bool, error)
 	AddHints(ctx context.Context, subject ci.Subject, hints ...ci.Hint) error
+	BaseMoved(ctx context.Context, repository, branch string) (told bool, err error)
+	CommitStatuses(ctx context.Context, commit store.Commit) (store.CommitStatuses, error)
 	ChecksChanged(ctx context.Context, commit store.Commit) error
 	Overwritten(ctx context.Context, commit store.Commit, name string) error
+	Wake(ctx context.Context, kind store.Kind, name string) error
+	StateLabelsSeen(ctx context.Context, subject ci.Subject, labels []string, at time.Time) error
 	SummaryDeleted(ctx context.Context, subject ci.Subject, id int64) error
 }
 
@@ -60,7 +69,9 @@ type Receiver struct {
 	Projects matrix.Projects
 	Secret   []byte
 	Store    Store
+	Spool    *Spool
 	Login    func() string // ci-bot's own account, if known
+	AppID    int64         // of ci-bot's App, or 0
 	Count    func(Result)
 	Log      *slog.Logger
 }
@@ -80,8 +91,8 @@ func (r *Receiver) Handler() http.Handler {
 	})
 	router.GET("/healthz", func(c *gin.Context) { c.String(http.StatusOK, "ok\n") })
 	router.GET("/readyz", func(c *gin.Context) {
-		if err := r.Store.Ping(c.Request.Context()); err != nil {
-			c.String(http.StatusServiceUnavailable, "the database does not answer\n")
+		if err := r.Store.Writable(c.Request.Context()); err != nil {
+			c.String(http.StatusServiceUnavailable, "the database takes no writes\n")
 			return
 		}
 		c.String(http.StatusOK, "ok\n")
@@ -90,40 +101,79 @@ func (r *Receiver) Handler() http.Handler {
 }
 
 func (r *Receiver) receive(c *gin.Context) (_ Result, message string) {
-	const tooLarge = "the delivery is over the limit of 25 MB"
+	const (
+		tooLarge = "the delivery is over the limit of 25 MB"
+		unsigned = "X-Hub-Signature-256 is missing or wrong; the webhook's secret must be ci-bot's"
+	)
 	if c.Request.ContentLength > MaxBody {
 		return TooLarge, tooLarge
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(c.Writer, c.Request.Body, MaxBody))
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+	signature, possible := github.ClaimedSignature(c.Request.Header, r.Secret)
+	if !possible {
+		return Unsigned, unsigned
+	}
+	controller := http.NewResponseController(c.Writer)
+	body, err := r.Spool.readBody(io.TeeReader(http.MaxBytesReader(c.Writer, c.Request.Body, MaxBody), signature), c.Request.ContentLength,
+		func() { _ = controller.SetReadDeadline(time.Now()) }) // it fails only if the connection has ended
+	defer body.close()
+	switch _, over := errors.AsType[*http.MaxBytesError](err); {
+	case over:
 		return TooLarge, tooLarge
-	} else if err != nil {
+	case errors.Is(err, errNoRoom):
+		return r.dropped(err)
+	case err != nil:
 		return Malformed, "the delivery was cut short"
+	case !signature.Holds():
+		return Unsigned, unsigned
 	}
-	if !github.Signed(c.Request.Header, body, r.Secret) {
-		return Unsigned, "X-Hub-Signature-256 is missing or wrong; the webhook's secret must be ci-bot's"
+
+	// GitHub may hang up, and does not try again; what it sent is stored all the same.
+	ctx := context.WithoutCancel(c.Request.Context())
+	var event github.Event
+	if lost := r.Spool.withBytes(ctx, body, func(whole []byte) { event, err = github.ParseDelivery(c.Request.Header, whole) }); lost != nil {
+		return r.dropped(lost)
 	}
-	event, err := github.ParseDelivery(c.Request.Header, body)
-	if repository := event.Subject.Repository; repository != "" && r.Projects[repository] == nil {
-		return Ignored, "the config has no Project for this repository"
-	} else if err != nil {
+	if event.Subject.Repository != "" {
+		name, routeErr := r.route(ctx, event)
+		if routeErr != nil {
+			return r.unstored(routeErr)
+		} else if r.Projects[name] == nil {
+			return Ignored, "the config has no Project for this repository"
+		}
+		event.Subject.Repository = name
+	}
+	if err != nil {
 		return Malformed, "malformed delivery: " + err.Error()
 	}
-	// GitHub may hang up, and does not try again; what it sent is stored all the same.
-	stored, err := r.store(context.WithoutCancel(c.Request.Context()), event)
-	switch {
+	switch stored, err := r.store(ctx, event); {
 	case err != nil:
-		r.Log.Error("cannot store a delivery", "error", err)
-		return Unstored, "the database cannot store the delivery"
+		return r.unstored(err)
 	case stored:
 		return Stored, "stored"
 	}
 	return Ignored, "nothing to do"
 }
 
+func (r *Receiver) unstored(err error) (_ Result, message string) {
+	r.Log.Error("cannot store a delivery", "error", err)
+	return Unstored, "the database cannot store the delivery"
+}
+
+// dropped logs the cause, and keeps it out of the answer because it may contain a path.
+func (r *Receiver) dropped(err error) (_ Result, message string) {
+	r.Log.Warn("cannot keep a large delivery in TMPDIR", "error", err)
+	return Dropped, errNoRoom.Error()
+}
+
 func (r *Receiver) store(ctx context.Context, event github.Event) (stored bool, err error) {
 	switch project := r.Projects[event.Subject.Repository]; {
-	case project == nil, event.Subject.Branch != "" && !project.Builds(event.Subject.Branch):
+	case project == nil:
+	case event.Subject.IsBranch():
+		if project.Builds(event.Subject.Branch) {
+			stored, err = true, r.addHints(ctx, event)
+		}
+		told, baseErr := r.Store.BaseMoved(ctx, event.Subject.Repository, event.Subject.Branch)
+		return stored || told, errors.Join(err, baseErr)
 	case event.Check != nil:
 		check, commit := event.Check, store.Commit{Repository: event.Subject.Repository, SHA: event.Check.SHA}
 		if project.Requires(check.Name) {
@@ -132,14 +182,26 @@ func (r *Receiver) store(ctx context.Context, event github.Event) (stored bool, 
 		if check.IsStatus && project.Writes(check.Name) && !strings.EqualFold(check.By, r.Login()) {
 			return true, r.Store.Overwritten(ctx, commit, check.Name)
 		}
+	case event.Rerequest != nil:
+		return r.rerequested(ctx, project, event)
+	case event.Label != nil:
+		return r.labelChanged(ctx, project, event)
 	case len(event.Hints) > 0:
-		return true, r.Store.AddHints(ctx, event.Subject, event.Hints...)
+		return true, r.addHints(ctx, event)
 	case event.DeletedSummary != 0:
 		return true, r.Store.SummaryDeleted(ctx, event.Subject, event.DeletedSummary)
 	case event.Comment != nil:
-		if record := event.Comment.Record(project.Names(), r.Login()); record != nil {
-			return r.Store.AddComment(ctx, event.Subject, record)
+		if record := event.Comment.Record(project.Vocabulary, r.Login()); record != nil {
+			return r.Store.AddCommentFrom(ctx, event.RepositoryID, event.Subject, record)
 		}
 	}
 	return false, nil
+}
+
+func (r *Receiver) addHints(ctx context.Context, event github.Event) error {
+	hints := event.Hints
+	if event.Expected != "" {
+		hints = append(hints, event.Expected)
+	}
+	return r.Store.AddHints(ctx, event.Subject, hints...)
 }

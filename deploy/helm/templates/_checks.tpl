@@ -13,7 +13,7 @@ existingSecret is required: the name of a Secret with the keys {{ include "ci-bo
 {{- if not (contains "repository" ($v.config | default "")) }}
 config must be the text of a jobs.yaml: use --set-file config=jobs.yaml
 {{- end }}
-{{- range $name, $url := dict "jenkins.url" $v.jenkins.url "github.url" $v.github.url "publicURL" $v.publicURL }}
+{{- range $name, $url := dict "jenkins.url" $v.jenkins.url "jenkins.publicURL" $v.jenkins.publicURL "github.url" $v.github.url "publicURL" $v.publicURL }}
 {{- if and $url (not (regexMatch `^https?://[^/@\s]+(/\S*)?$` $url)) }}
 {{ $name }} must be an http:// or https:// URL, with no user or password
 {{- end }}
@@ -28,6 +28,16 @@ SQLite serves one replica: for {{ $v.replicas }}, put a postgres:// URL in the S
 {{- end }}
 {{- if and $v.ingress.enabled (not $v.ingress.host) }}
 ingress.host is required with ingress.enabled: the name that GitHub sends webhooks to
+{{- end }}
+{{- if and $v.github.clientID (not $v.publicURL) }}
+publicURL is required with github.clientID: GitHub sends people back to it
+{{- end }}
+{{- if and $v.ingress.enabled $v.ingress.dashboard }}
+{{- if not $v.github.clientID }}
+ingress.dashboard needs github.clientID, or the dashboard would be open to everyone
+{{- else if ne (trimSuffix "/" ($v.publicURL | default "")) (printf "https://%s" $v.ingress.host) }}
+with ingress.dashboard, publicURL must be https:// followed by ingress.host
+{{- end }}
 {{- end }}
 {{- $settings := include "ci-bot.settings" . | fromYaml }}
 {{- range $v.extraEnv }}
@@ -50,6 +60,8 @@ a dry run keeps a database of its own, so CI_BOT_DRY_RUN needs replicas=1
 the Secret {{ $v.existingSecret }} lacks the key {{ . }}
 {{- else if and (eq . "CI_BOT_DATABASE") (not (regexMatch `^postgres(ql)?://\S*$` $value)) }}
 CI_BOT_DATABASE in the Secret {{ $v.existingSecret }} must be a postgres:// URL, with no space or line end
+{{- else if and (eq . "CI_BOT_DATABASE") $v.ca.postgres (regexMatch `[?&]sslmode=(disable|allow|prefer)(&|$)` $value) }}
+the sslmode in CI_BOT_DATABASE checks no certificate, so ca.postgres would have no effect: take it out of the URL
 {{- end }}
 {{- end }}
 {{- end }}

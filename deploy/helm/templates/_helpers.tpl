@@ -36,7 +36,13 @@ labels:
 {{- define "ci-bot.secretKeys" -}}
 CI_BOT_WEBHOOK_SECRET CI_BOT_JENKINS_TOKEN
 {{- if .Values.github.appID }} CI_BOT_GITHUB_APP_KEY{{ else }} CI_BOT_GITHUB_TOKEN{{ end }}
+{{- if .Values.github.clientID }} CI_BOT_GITHUB_CLIENT_SECRET{{ end }}
 {{- if eq .Values.database "postgres" }} CI_BOT_DATABASE{{ end }}
+{{- end -}}
+
+{{/* The name of the port that has /metrics. A dashboard with sign-in does not serve them. */}}
+{{- define "ci-bot.metricsPort" -}}
+{{ if or .Values.separateMetricsPort .Values.github.clientID }}metrics{{ else }}web{{ end }}
 {{- end -}}
 
 {{/*
@@ -55,6 +61,15 @@ CI_BOT_JENKINS_USER: {{ .Values.jenkins.user | quote }}
 CI_BOT_GITHUB_URL: {{ .Values.github.url | quote }}
 CI_BOT_PUBLIC_URL: {{ .Values.publicURL | quote }}
 TMPDIR: /var/cache/ci-bot-scratch
+{{- with .Values.jenkins.publicURL }}
+CI_BOT_JENKINS_PUBLIC_URL: {{ . | quote }}
+{{- end }}
+{{- with .Values.github.clientID }}
+CI_BOT_GITHUB_CLIENT_ID: {{ . | quote }}
+{{- end }}
+{{- if eq (include "ci-bot.metricsPort" .) "metrics" }}
+CI_BOT_METRICS_LISTEN: ":8082"
+{{- end }}
 {{- with .Values.github.appID }}
 CI_BOT_GITHUB_APP_ID: {{ int64 . | quote }}
 {{- end }}
@@ -69,5 +84,11 @@ CI_BOT_JENKINS_CA_FILE: /etc/ci-bot/jenkins-ca.pem
 {{- end }}
 {{- if .Values.ca.postgres }}
 PGSSLROOTCERT: /etc/ci-bot/postgres-ca.pem
+{{- /* The default mode checks no certificate. An sslmode in the URL, or in extraEnv, comes before this one. */}}
+{{- $mode := "verify-full" }}
+{{- range .Values.extraEnv }}
+{{- if eq .name "PGSSLMODE" }}{{ $mode = "" }}{{ end }}
+{{- end }}
+PGSSLMODE: {{ quote $mode }}
 {{- end }}
 {{- end -}}

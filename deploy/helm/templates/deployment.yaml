@@ -84,6 +84,10 @@ spec:
               containerPort: 8080
             - name: web
               containerPort: 8081
+            {{- if $settings.CI_BOT_METRICS_LISTEN }}
+            - name: metrics
+              containerPort: 8082
+            {{- end }}
           # A replica waits for up to ten minutes while another migrates the database.
           startupProbe:
             httpGet: {path: /healthz, port: webhook}

@@ -28,4 +28,13 @@ spec:
                 name: {{ include "ci-bot.name" . }}
                 port:
                   name: webhook
+          {{- if $ingress.dashboard }}
+          - path: /
+            pathType: Prefix
+            backend:
+              service:
+                name: {{ include "ci-bot.name" . }}
+                port:
+                  name: web
+          {{- end }}
 {{- end }}

@@ -18,4 +18,10 @@ spec:
       from:
         {{- toYaml . | nindent 8 }}
     {{- end }}
+    {{- if and (eq (include "ci-bot.metricsPort" .) "metrics") .Values.networkPolicy.metricsFrom }}
+    - ports:
+        - port: metrics
+      from:
+        {{- toYaml .Values.networkPolicy.metricsFrom | nindent 8 }}
+    {{- end }}
 {{- end }}

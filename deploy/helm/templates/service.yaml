@@ -12,3 +12,8 @@ spec:
     - name: web
       port: 8081
       targetPort: web
+    {{- if eq (include "ci-bot.metricsPort" .) "metrics" }}
+    - name: metrics
+      port: 8082
+      targetPort: metrics
+    {{- end }}

@@ -11,6 +11,6 @@ spec:
     matchLabels:
       {{- include "ci-bot.selector" . | nindent 6 }}
   endpoints:
-    - port: web
+    - port: {{ include "ci-bot.metricsPort" . }}
       path: /metrics
 {{- end }}

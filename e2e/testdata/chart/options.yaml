@@ -1,5 +1,6 @@
 image: {repository: registry.example.org/ci-bot, tag: 1.2.3, pullSecrets: [pull]}
 publicURL: https://dashboard.example.org/$(x)
+jenkins: {publicURL: https://sso.example.org/jenkins}
 persistence: {existingClaim: mine}
 ingress:
   enabled: true

@@ -19,6 +19,9 @@ type App struct {
 	Key          *rsa.PublicKey
 	Installation int64
 	TokenLife    time.Duration // an hour if zero
+	// Permissions and Events are what the installation has accepted; nil for all that ci-bot can use.
+	Permissions map[string]string
+	Events      []string
 }
 
 // RevokeTokens ends every token that the installation was given.
@@ -55,7 +58,7 @@ func (s *Server) signedByApp(r *http.Request) bool {
 	return err == nil && claims.IssuedAt != nil && claims.ExpiresAt.Sub(s.opts.Now()) <= 10*time.Minute
 }
 
-// grants is what the App may do, and hears of. It is reported but not enforced.
+// grants is what the App may do, and hears of. Only the permission to write Checks is enforced.
 type grants struct {
 	Permissions map[string]string `json:"permissions"`
 	Events      []string          `json:"events"`
@@ -63,27 +66,43 @@ type grants struct {
 
 var granted = grants{
 	Permissions: map[string]string{
-		"checks": "read", "contents": "write", "issues": "write", "members": "read",
-		"metadata": "read", "pull_requests": "write", "statuses": "write",
+		"checks": "write", "contents": "write", "issues": "write", "members": "read",
+		"merge_queues": "read", "metadata": "read", "pull_requests": "write", "statuses": "write", "workflows": "write",
 	},
-	Events: []string{"check_run", "issue_comment", "merge_group", "pull_request", "pull_request_review", "pull_request_review_comment", "push", "status"},
+	Events: []string{"check_run", "check_suite", "issue_comment", "merge_group", "pull_request", "pull_request_review", "pull_request_review_comment", "push", "status"},
 }
 
-func (s *Server) getApp(*http.Request) answer {
+// grants is what the installation has, which can be less than the App asks for.
+func (a App) grants() grants {
+	g := granted
+	if a.Permissions != nil {
+		g.Permissions = a.Permissions
+	}
+	if a.Events != nil {
+		g.Events = a.Events
+	}
+	return g
+}
+
+type appJSON struct {
+	identity
+	stamps
+	grants
+	Slug        string    `json:"slug"`
+	Name        string    `json:"name"`
+	Description null      `json:"description"`
+	Owner       *userJSON `json:"owner"`
+	ExternalURL string    `json:"external_url"`
+	HTMLURL     string    `json:"html_url"`
+}
+
+func (s *Server) appJSON() *appJSON {
 	app := s.opts.App
 	page := webRoot + "/apps/" + app.Slug
-	return ok(struct {
-		identity
-		stamps
-		grants
-		Slug        string    `json:"slug"`
-		Name        string    `json:"name"`
-		Description null      `json:"description"`
-		Owner       *userJSON `json:"owner"`
-		ExternalURL string    `json:"external_url"`
-		HTMLURL     string    `json:"html_url"`
-	}{identify(app.ID), stampsAt(s.started), granted, app.Slug, app.Slug, nil, s.account(s.owner), page, page})
+	return &appJSON{identify(app.ID), stampsAt(s.started), granted, app.Slug, app.Slug, nil, s.account(s.owner), page, page}
 }
+
+func (s *Server) getApp(*http.Request) answer { return ok(s.appJSON()) }
 
 func (s *Server) getInstallation(r *http.Request) answer {
 	app, owner := s.opts.App, s.account(s.owner)
@@ -107,7 +126,7 @@ func (s *Server) getInstallation(r *http.Request) answer {
 		SuspendedBy     null      `json:"suspended_by"`
 		SuspendedAt     null      `json:"suspended_at"`
 	}{
-		stamps: stampsAt(s.started), grants: granted, ID: app.Installation, AppID: app.ID, AppSlug: app.Slug,
+		stamps: stampsAt(s.started), grants: app.grants(), ID: app.Installation, AppID: app.ID, AppSlug: app.Slug,
 		Account: owner, TargetID: owner.ID, TargetType: owner.Type, Selection: "selected",
 		TokensURL:       fmt.Sprintf("%s/app/installations/%d/access_tokens", apiRoot, app.Installation),
 		RepositoriesURL: apiRoot + "/installation/repositories",

@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
@@ -15,28 +16,42 @@ type commit struct {
 	statuses  []*status      // oldest first
 	posted    map[string]int // statuses per lower-case context
 	checkRuns []*checkRun
+	appSuite  int64 // the id of the App's check suite, once it has one
 }
 
-// PushBranch adds a commit to branch, creating the branch if need be.
-func (s *Server) PushBranch(branch string) (sha string) {
+// PushBranch adds a commit that changes these files to branch. A new branch starts from master.
+func (s *Server) PushBranch(branch string, files ...File) (sha string) {
 	s.mu.Lock()
 	defer s.unlock()
-	sha = s.newCommit()
+	sha = s.newCommit(files, s.tipOrDefault(branch))
+	s.pushBranch(branch, sha)
+	return sha
+}
+
+// PushBranchCommit is PushBranch for a commit whose id the caller has, such as one in a real repository.
+// A commit that the server knows keeps its parents, so pushing an earlier one is a force-push.
+func (s *Server) PushBranchCommit(branch, sha string) {
+	s.mu.Lock()
+	defer s.unlock()
+	s.addCommit(sha, nil, s.tipOrDefault(branch))
+	s.pushBranch(branch, sha)
+}
+
+func (s *Server) pushBranch(branch, sha string) {
 	for _, p := range s.issues {
 		if p.hasHead(branch) {
-			s.moveHead(p, sha, false)
-			return sha
+			s.moveHead(p, sha)
+			return
 		}
 	}
-	s.moveBranch(branch, sha, s.owner, false)
-	return sha
+	s.moveBranch(branch, sha, s.owner)
 }
 
 // DeleteBranch deletes branch, which closes the pull requests from or into it.
 func (s *Server) DeleteBranch(branch string) {
 	s.mu.Lock()
 	defer s.unlock()
-	s.moveBranch(branch, "", s.owner, false)
+	s.moveBranch(branch, "", s.owner)
 	for _, p := range s.issues {
 		if p.hasHead(branch) || p.isPull && p.Base == branch {
 			s.closePull(p, s.owner)
@@ -60,13 +75,13 @@ func (s *Server) QueueGroup(n int) (branch, sha string) {
 	defer s.unlock()
 	p := s.mustPull(n)
 	baseSHA := s.branches[p.Base]
-	branch, sha = fmt.Sprintf("gh-readonly-queue/%s/pr-%d-%s", p.Base, n, baseSHA), s.newCommit()
+	branch, sha = fmt.Sprintf("gh-readonly-queue/%s/pr-%d-%s", p.Base, n, baseSHA), s.newCommit(nil, baseSHA, p.SHA)
 	s.groups[branch] = mergeGroupJSON{
 		HeadSHA: sha, HeadRef: "refs/heads/" + branch,
 		BaseSHA: baseSHA, BaseRef: "refs/heads/" + p.Base,
 		HeadCommit: s.commitJSON(sha, p.Author),
 	}
-	s.moveBranch(branch, sha, queueLogin, false)
+	s.moveBranch(branch, sha, queueLogin)
 	s.emit("merge_group", mergeGroupEvent{envelope: s.envelope("checks_requested", p.Author), Group: s.groups[branch]})
 	return branch, sha
 }
@@ -81,7 +96,7 @@ func (s *Server) DropGroup(branch string) {
 	}
 	delete(s.groups, branch)
 	s.emit("merge_group", mergeGroupEvent{envelope: s.envelope("destroyed", queueLogin), Reason: "dequeued", Group: group})
-	s.moveBranch(branch, "", queueLogin, false)
+	s.moveBranch(branch, "", queueLogin)
 }
 
 func (p *issue) hasHead(branch string) bool {
@@ -89,7 +104,7 @@ func (p *issue) hasHead(branch string) bool {
 }
 
 // moveBranch deletes the branch if sha is empty.
-func (s *Server) moveBranch(branch, sha, by string, forced bool) {
+func (s *Server) moveBranch(branch, sha, by string) {
 	before := s.branches[branch]
 	if before == sha {
 		return
@@ -99,10 +114,36 @@ func (s *Server) moveBranch(branch, sha, by string, forced bool) {
 	} else {
 		s.branches[branch] = sha
 	}
-	s.emit("push", s.pushEvent(branch, before, sha, by, forced))
+	s.emit("push", s.pushEvent(branch, before, sha, by))
 }
 
-func (s *Server) newCommit() string { return s.ensureCommit(s.freshHex()).sha }
+// Commit makes a commit that is on no branch. PushCommit and PushBranchCommit can then push or force-push it.
+func (s *Server) Commit(parents []string, files ...File) (sha string) {
+	s.mu.Lock()
+	defer s.unlock()
+	return s.newCommit(files, parents...)
+}
+
+// Contains reports whether head is this commit or descends from it.
+func (s *Server) Contains(head, sha string) bool {
+	s.mu.Lock()
+	defer s.unlock()
+	return s.graph.Contains(head, sha)
+}
+
+func (s *Server) tipOrDefault(branch string) string {
+	return cmp.Or(s.branches[branch], s.branches[defaultBranch])
+}
+
+func (s *Server) newCommit(files []File, parents ...string) string {
+	return s.addCommit(s.freshHex(), files, parents...)
+}
+
+// addCommit leaves a commit that is already in the graph as it is.
+func (s *Server) addCommit(sha string, files []File, parents ...string) string {
+	s.graph.Add(sha, parents, files...)
+	return s.ensureCommit(sha).sha
+}
 
 func (s *Server) ensureCommit(sha string) *commit {
 	if s.commits[sha] == nil {
@@ -148,6 +189,9 @@ func (s *Server) listBranches(r *http.Request) answer {
 func (s *Server) getRef(r *http.Request) answer {
 	branch := r.PathValue("branch")
 	sha := s.branches[branch]
+	if s.replica != nil {
+		sha = s.replica.branches[branch]
+	}
 	if sha == "" {
 		return notFound()
 	}

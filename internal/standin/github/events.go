@@ -38,6 +38,7 @@ type pullEvent struct {
 	Pull    fullPullJSON `json:"pull_request"`
 	Before  string       `json:"before,omitempty"`
 	After   string       `json:"after,omitempty"`
+	Label   *labelJSON   `json:"label,omitempty"`
 	Changes *changes     `json:"changes,omitempty"`
 }
 
@@ -143,10 +144,10 @@ type pushEvent struct {
 	Sender     *userJSON          `json:"sender"`
 }
 
-func (s *Server) pushEvent(branch, before, after, by string, forced bool) pushEvent {
+func (s *Server) pushEvent(branch, before, after, by string) pushEvent {
 	e := pushEvent{
 		Ref: "refs/heads/" + branch, Before: cmp.Or(before, zeroSHA), After: cmp.Or(after, zeroSHA),
-		Created: before == "", Deleted: after == "", Forced: forced,
+		Created: before == "", Deleted: after == "",
 		Commits: []pushedCommitJSON{}, Pusher: gitUser(by), Sender: s.account(by),
 		Repository: pushRepoJSON{s.repo(s.owner), s.started.Unix(), s.now().Unix()},
 	}

@@ -10,30 +10,30 @@ type href struct {
 type topicJSON struct {
 	identity
 	stamps
-	Number      int        `json:"number"`
-	State       string     `json:"state"`
-	Title       string     `json:"title"`
-	User        *userJSON  `json:"user"`
-	Association string     `json:"author_association"`
-	Draft       bool       `json:"draft"`
-	Locked      bool       `json:"locked"`
-	ClosedAt    *time.Time `json:"closed_at"`
-	URL         string     `json:"url"`
-	HTMLURL     string     `json:"html_url"`
-	CommentsURL string     `json:"comments_url"`
-	Body        null       `json:"body"`
-	LockReason  null       `json:"active_lock_reason"`
-	Milestone   null       `json:"milestone"`
-	Assignee    null       `json:"assignee"`
-	Assignees   none       `json:"assignees"`
-	Labels      none       `json:"labels"`
+	Number      int          `json:"number"`
+	State       string       `json:"state"`
+	Title       string       `json:"title"`
+	User        *userJSON    `json:"user"`
+	Association string       `json:"author_association"`
+	Draft       bool         `json:"draft"`
+	Locked      bool         `json:"locked"`
+	ClosedAt    *time.Time   `json:"closed_at"`
+	URL         string       `json:"url"`
+	HTMLURL     string       `json:"html_url"`
+	CommentsURL string       `json:"comments_url"`
+	Body        null         `json:"body"`
+	LockReason  null         `json:"active_lock_reason"`
+	Milestone   null         `json:"milestone"`
+	Assignee    null         `json:"assignee"`
+	Assignees   none         `json:"assignees"`
+	Labels      []*labelJSON `json:"labels"`
 }
 
 func (s *Server) topicJSON(p *issue, url string) topicJSON {
 	return topicJSON{
 		identity: identify(p.id), stamps: p.stamps,
 		Number: p.Number, State: p.state(), Title: p.Title, Draft: p.Draft, ClosedAt: p.closedAt,
-		User: s.account(p.Author), Association: association,
+		User: s.account(p.Author), Association: association, Labels: append([]*labelJSON{}, p.labels...),
 		URL: url, HTMLURL: s.htmlURL(p), CommentsURL: s.api("/issues/%d/comments", p.Number),
 	}
 }
@@ -101,6 +101,22 @@ func (s *Server) sideJSON(owner, ref, sha string) sideJSON {
 	return sideJSON{owner + ":" + ref, ref, sha, s.account(owner), s.repo(owner)}
 }
 
+type stackJSON struct {
+	Base struct {
+		Ref string `json:"ref"`
+		SHA string `json:"sha"`
+	} `json:"base"`
+}
+
+func (s *Server) stackJSON(p *issue) *stackJSON {
+	if p.stackBase == "" {
+		return nil
+	}
+	j := &stackJSON{}
+	j.Base.Ref, j.Base.SHA = p.stackBase, s.branches[p.stackBase]
+	return j
+}
+
 // pullJSON is the short form, used in lists and review events. It has no
 // "merged": there, only merged_at tells.
 type pullJSON struct {
@@ -108,6 +124,7 @@ type pullJSON struct {
 	pullMarker
 	Head              sideJSON        `json:"head"`
 	Base              sideJSON        `json:"base"`
+	Stack             *stackJSON      `json:"stack,omitempty"`
 	MergeSHA          *string         `json:"merge_commit_sha"`
 	IssueURL          string          `json:"issue_url"`
 	CommitsURL        string          `json:"commits_url"`
@@ -126,6 +143,7 @@ func (s *Server) pullJSON(p *issue) pullJSON {
 		headOwner = p.Author
 	}
 	j := pullJSON{
+		Stack:     s.stackJSON(p),
 		topicJSON: s.topicJSON(p, url), pullMarker: s.pullMarker(p), MergeSHA: orNull(p.mergeSHA),
 		Head: s.sideJSON(headOwner, p.headRef(), p.SHA), Base: s.sideJSON(s.owner, p.Base, p.BaseSHA),
 		IssueURL: s.api("/issues/%d", p.Number), CommitsURL: url + "/commits", StatusesURL: s.api("/statuses/%s", p.SHA),

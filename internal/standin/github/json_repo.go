@@ -98,6 +98,9 @@ func (s *Server) repo(owner string) *repoJSON {
 		URL: apiRoot + "/repos/" + fullName, HTMLURL: webRoot + "/" + fullName,
 		DefaultBranch: defaultBranch, Fork: owner != s.owner, HasIssues: true, PushedAt: s.started,
 	}
+	if !repo.Fork {
+		repo.identity, repo.Private = identify(s.opts.ID), s.opts.Private
+	}
 	s.repos[fold(owner)] = repo
 	return repo
 }

@@ -3,6 +3,7 @@ package github
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -11,6 +12,8 @@ const (
 	hourlyQuota    = 5000
 	anonymousQuota = 60
 	limitDocs      = docsRoot + "/overview/rate-limits-for-the-rest-api"
+	// An endpoint has 900 points a minute, and a write costs 5.
+	statusesPerMinute = 900 / 5
 )
 
 // Limit is a rate limit to impose.
@@ -27,6 +30,7 @@ type Usage struct {
 	WhileLimited int // refused by a limit, the first refusal included
 	// Writes that succeeded.
 	NewComments, Edits, Statuses int
+	CheckRuns                    int // created or updated
 	Tokens                       int // given to the App's installation
 }
 
@@ -35,6 +39,8 @@ type quota struct {
 	reset     time.Time
 	status    int // of a primary refusal in this window; 0 means 403
 	secondary Limit
+	statuses  []time.Time // when each of the last minute's was asked for
+	unmetered bool
 }
 
 // Limit refuses every request, conditional ones too, until l.Until. A primary
@@ -57,6 +63,27 @@ func (s *Server) SetRemaining(n int) {
 	s.quota.remaining = max(n, 0)
 }
 
+// LiftStatusLimit takes statuses at any rate, as Enterprise Server does by default.
+func (s *Server) LiftStatusLimit() {
+	s.mu.Lock()
+	defer s.unlock()
+	s.quota.unmetered = true
+}
+
+// admitStatus counts a request for a status. One too many begins a secondary limit of a minute.
+func (q *quota) admitStatus(now time.Time) bool {
+	if q.unmetered {
+		return true
+	}
+	q.statuses = slices.DeleteFunc(q.statuses, func(at time.Time) bool { return now.Sub(at) >= time.Minute })
+	if len(q.statuses) >= statusesPerMinute {
+		q.secondary = Limit{Secondary: true, Until: now.Add(time.Minute)}
+		return false
+	}
+	q.statuses = append(q.statuses, now)
+	return true
+}
+
 // Usage returns the counts since New.
 func (s *Server) Usage() Usage {
 	s.mu.Lock()
@@ -77,10 +104,7 @@ func (q *quota) refuse(now time.Time, h http.Header) (answer, bool) {
 		// Rounded up, so that a client that obeys never comes too early.
 		wait := (q.secondary.Until.Sub(now) + time.Second - 1) / time.Second
 		h.Set("Retry-After", strconv.FormatInt(int64(wait), 10))
-		return answer{status: cmp.Or(q.secondary.Status, http.StatusForbidden), body: errorJSON{
-			Message: "You have exceeded a secondary rate limit. Please wait a few minutes before you try again.",
-			Docs:    limitDocs + "#about-secondary-rate-limits",
-		}}, true
+		return secondaryRefusal(cmp.Or(q.secondary.Status, http.StatusForbidden)), true
 	case q.remaining == 0:
 		return answer{status: cmp.Or(q.status, http.StatusForbidden), body: errorJSON{
 			Message: "API rate limit exceeded for user.",
@@ -88,6 +112,13 @@ func (q *quota) refuse(now time.Time, h http.Header) (answer, bool) {
 		}}, true
 	}
 	return answer{}, false
+}
+
+func secondaryRefusal(status int) answer {
+	return answer{status: status, body: errorJSON{
+		Message: "You have exceeded a secondary rate limit. Please wait a few minutes before you try again.",
+		Docs:    limitDocs + "#about-secondary-rate-limits",
+	}}
 }
 
 func setQuotaHeaders(h http.Header, limit, remaining int, reset time.Time) {

@@ -37,19 +37,20 @@ func (s *Server) MergeBy(n int, login string) {
 }
 
 func (s *Server) merge(p *issue, by, method string) {
+	s.dequeue(p, "merged")
 	p.Merged, p.MergedBy, p.MergeMethod = true, s.account(by).Login, method
-	p.mergeSHA = s.newCommit()
+	if tip := s.branches[p.Base]; method == "merge" {
+		p.mergeSHA = s.newCommit(nil, tip, p.SHA)
+	} else {
+		p.mergeSHA = s.newCommit(s.graph.Compare(tip, p.SHA).Files(), tip)
+	}
 	s.closePull(p, by)
-	s.moveBranch(p.Base, p.mergeSHA, by, false)
+	s.moveBranch(p.Base, p.mergeSHA, by)
 }
 
 // putMerge looks at no statuses, as for an account exempt from branch
 // protection: keeping the gates is the client's job.
-func (s *Server) putMerge(r *http.Request) answer {
-	p := s.findPull(number(r))
-	if p == nil {
-		return notFound()
-	}
+func (s *Server) putMerge(r *http.Request, p *issue) answer {
 	var in struct {
 		SHA    string `json:"sha"`
 		Method string `json:"merge_method"`
@@ -70,6 +71,8 @@ func (s *Server) putMerge(r *http.Request) answer {
 		return failure(http.StatusMethodNotAllowed, "Pull Request is not mergeable")
 	case p.Draft:
 		return failure(http.StatusMethodNotAllowed, "Pull Request is still a draft")
+	case s.settings.Rules[p.Base].MergeQueue:
+		return failure(http.StatusMethodNotAllowed, "Changes must be made through the merge queue")
 	case in.SHA != "" && in.SHA != p.SHA:
 		return failure(http.StatusConflict, "Head branch was modified. Review and try the merge again.")
 	}

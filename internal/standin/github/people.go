@@ -3,19 +3,29 @@ package github
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"strings"
 )
 
 type membership struct{ team, login string }
 
-// SetPermission gives login a role: read (the default, as on a public
-// repository), triage, write, maintain or admin. Roles are reported but not
+// SetPermission gives login a role: none, read, triage, write, maintain or admin. The
+// default is read on a public repository, and none on a private one. Roles are reported but not
 // enforced: the token's account may always write.
 func (s *Server) SetPermission(login, role string) {
 	s.mu.Lock()
 	defer s.unlock()
 	s.account(login)
 	s.roles[fold(login)] = role
+	delete(s.customRoles, fold(login))
+}
+
+// SetCustomRole gives login one of the organisation's own roles, which extends a role that SetPermission takes.
+func (s *Server) SetCustomRole(login, name, extends string) {
+	s.mu.Lock()
+	defer s.unlock()
+	s.account(login)
+	s.roles[fold(login)], s.customRoles[fold(login)] = extends, name
 }
 
 // SetMembership makes login an "active" or "pending" member of team, given as
@@ -37,7 +47,8 @@ func (s *Server) account(login string) *userJSON {
 }
 
 func (s *Server) getUser(r *http.Request) answer {
-	if _, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); token != s.opts.Token {
+	person := s.personOf(r)
+	if _, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); token != s.opts.Token && person == "" {
 		return failure(http.StatusForbidden, "Resource not accessible by integration")
 	}
 	return ok(struct {
@@ -55,12 +66,15 @@ func (s *Server) getUser(r *http.Request) answer {
 		Following   int     `json:"following"`
 		PublicGists int     `json:"public_gists"`
 		PublicRepos int     `json:"public_repos"`
-	}{userJSON: s.account(s.opts.Login), stamps: stampsAt(s.started), ViewType: "public"})
+	}{userJSON: s.account(cmp.Or(person, s.opts.Login)), stamps: stampsAt(s.started), ViewType: "public"})
 }
 
 func (s *Server) getPermission(r *http.Request) answer {
 	login := r.PathValue("login")
 	role := cmp.Or(s.roles[fold(login)], "read")
+	if s.opts.Private {
+		role = cmp.Or(s.roles[fold(login)], "none")
+	}
 	permission := role
 	switch role {
 	case "maintain":
@@ -70,13 +84,17 @@ func (s *Server) getPermission(r *http.Request) answer {
 	}
 	type collaborator struct {
 		*userJSON
-		RoleName string `json:"role_name"`
+		RoleName    string          `json:"role_name"`
+		Permissions map[string]bool `json:"permissions"`
 	}
+	rank := slices.Index([]string{"read", "triage", "write", "maintain", "admin"}, role)
+	may := map[string]bool{"pull": rank >= 0, "triage": rank >= 1, "push": rank >= 2, "maintain": rank >= 3, "admin": rank >= 4}
+	role = cmp.Or(s.customRoles[fold(login)], role)
 	return ok(struct {
 		Permission string       `json:"permission"`
 		RoleName   string       `json:"role_name"`
 		User       collaborator `json:"user"`
-	}{permission, role, collaborator{s.account(login), role}})
+	}{permission, role, collaborator{s.account(login), role, may}})
 }
 
 func (s *Server) getMembership(r *http.Request) answer {

@@ -7,7 +7,7 @@ import (
 
 type requiredCheckJSON struct {
 	Context string `json:"context"`
-	AppID   *int   `json:"app_id"`
+	AppID   *int64 `json:"app_id"`
 }
 
 type protectionJSON struct {
@@ -18,6 +18,11 @@ type protectionJSON struct {
 		Checks   []requiredCheckJSON `json:"checks"`
 	} `json:"required_status_checks"`
 	Reviews *reviewsJSON `json:"required_pull_request_reviews,omitempty"`
+	Linear  *switchJSON  `json:"required_linear_history,omitempty"`
+}
+
+type switchJSON struct {
+	Enabled bool `json:"enabled"`
 }
 
 type reviewsJSON struct {
@@ -33,7 +38,12 @@ func (s *Server) getBranchPart(r *http.Request) answer {
 	var p protectionJSON
 	contexts, protected := s.settings.Protected[name]
 	p.Enabled, p.Checks.Contexts = protected, append([]string{}, contexts...)
-	p.Checks.Checks = convert(contexts, func(context string) requiredCheckJSON { return requiredCheckJSON{Context: context} })
+	p.Checks.Checks = convert(contexts, func(context string) requiredCheckJSON {
+		if app, pinned := s.settings.Pinned[context]; pinned {
+			return requiredCheckJSON{context, &app}
+		}
+		return requiredCheckJSON{Context: context}
+	})
 	switch {
 	case len(contexts) == 0:
 		p.Checks.Level = "off"
@@ -52,6 +62,7 @@ func (s *Server) getBranchPart(r *http.Request) answer {
 	case s.settings.Reviews > 0:
 		p.Reviews = &reviewsJSON{Count: s.settings.Reviews}
 	}
+	p.Linear = &switchJSON{s.settings.LinearHistory}
 	return ok(p)
 }
 
@@ -96,21 +107,43 @@ func (s *Server) protectedBranch(name string, p protectionJSON) protectedBranchJ
 
 type ruleJSON struct {
 	Type       string `json:"type"`
-	Parameters struct {
-		Checks []ruleCheckJSON `json:"required_status_checks"`
-		Strict bool            `json:"strict_required_status_checks_policy"`
-	} `json:"parameters"`
+	Parameters any    `json:"parameters,omitempty"`
+}
+
+type checksRuleJSON struct {
+	Checks []ruleCheckJSON `json:"required_status_checks"`
+	Strict bool            `json:"strict_required_status_checks_policy"`
 }
 
 type ruleCheckJSON struct {
 	Context string `json:"context"`
+	AppID   int64  `json:"integration_id,omitempty"`
+}
+
+type pullRuleJSON struct {
+	Methods         []string `json:"allowed_merge_methods"`
+	Reviews         int      `json:"required_approving_review_count"`
+	Dismiss         bool     `json:"dismiss_stale_reviews_on_push"`
+	CodeOwners      bool     `json:"require_code_owner_review"`
+	LastPush        bool     `json:"require_last_push_approval"`
+	ResolvedThreads bool     `json:"required_review_thread_resolution"`
 }
 
 // listRules gives each required check a ruleset of its own.
 func (s *Server) listRules(r *http.Request) answer {
-	return list(r, s.settings.Rulesets[r.PathValue("branch")], func(context string) ruleJSON {
-		rule := ruleJSON{Type: "required_status_checks"}
-		rule.Parameters.Checks = []ruleCheckJSON{{context}}
-		return rule
+	branch := r.PathValue("branch")
+	all := convert(s.settings.Rulesets[branch], func(context string) ruleJSON {
+		return ruleJSON{"required_status_checks", checksRuleJSON{Checks: []ruleCheckJSON{{context, s.settings.Pinned[context]}}}}
 	})
+	rules := s.settings.Rules[branch]
+	if rules.MergeQueue {
+		all = append(all, ruleJSON{Type: "merge_queue"})
+	}
+	if rules.LinearHistory {
+		all = append(all, ruleJSON{Type: "required_linear_history"})
+	}
+	if rules.MergeMethods != nil {
+		all = append(all, ruleJSON{"pull_request", pullRuleJSON{Methods: rules.MergeMethods}})
+	}
+	return list(r, all, func(rule ruleJSON) ruleJSON { return rule })
 }

@@ -3,6 +3,7 @@ package github
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -12,6 +13,7 @@ type NewPR struct {
 	Base          string // master if empty; created if need be
 	SHA           string // a fresh commit if empty
 	Draft         bool
+	Age           time.Duration // how long ago it was opened
 	// Without Fork the head is the branch "change-N" of this repository, so it
 	// is listed with the others and moving it also sends a push event.
 	Fork bool
@@ -26,6 +28,7 @@ type PR struct {
 	Base, BaseSHA               string
 	MergedBy, MergeMethod       string
 	Draft, Fork, Closed, Merged bool
+	Queued                      bool // it is in the merge queue
 }
 
 // issue is a plain issue or a pull request; they share one number space.
@@ -42,7 +45,12 @@ type issue struct {
 	diffComments int
 	refusal      refusal
 	files        []File
+	laggingFiles []File
 	conflict     bool
+	comparedWith string // the base's commit for which conflict is known
+	stackBase    string
+	removals     []removalJSON // from the merge queue
+	labels       []*labelJSON
 }
 
 func (p *issue) headRef() string { return fmt.Sprintf("change-%d", p.Number) }
@@ -60,12 +68,13 @@ func (s *Server) OpenPR(pr NewPR) int {
 	defer s.unlock()
 	p := s.addIssue(pr.Author)
 	p.isPull, p.Draft, p.Fork = true, pr.Draft, pr.Fork
+	p.stamps = stampsAt(s.now().Add(-pr.Age))
 	p.Title = cmp.Or(pr.Title, p.Title)
 	p.SHA = cmp.Or(pr.SHA, s.freshHex())
-	s.ensureCommit(p.SHA)
 	s.setBase(p, cmp.Or(pr.Base, defaultBranch))
+	s.addCommit(p.SHA, nil, p.BaseSHA)
 	if !p.Fork {
-		s.moveBranch(p.headRef(), p.SHA, p.Author, false)
+		s.moveBranch(p.headRef(), p.SHA, p.Author)
 	}
 	s.emit("pull_request", s.pullEvent("opened", p, p.Author))
 	return p.Number
@@ -101,22 +110,29 @@ func (s *Server) PRs() []PR {
 	return all
 }
 
-// Push adds a commit to pull request n and returns it. A closed pull request
-// keeps its head until it is reopened.
-func (s *Server) Push(n int) (sha string) {
+// Push adds a commit that changes these files to pull request n, and returns it.
+// A closed pull request keeps its head until it is reopened.
+func (s *Server) Push(n int, files ...File) (sha string) {
 	s.mu.Lock()
 	defer s.unlock()
-	sha = s.newCommit()
-	s.moveHead(s.mustPull(n), sha, false)
+	p := s.mustPull(n)
+	sha = s.newCommit(files, cmp.Or(p.headOnReopen, p.SHA))
+	for _, file := range files {
+		if !slices.Contains(p.files, file) {
+			p.files = append(slices.Clip(p.files), file)
+		}
+	}
+	s.moveHead(p, sha)
 	return sha
 }
 
-// ForcePush moves the head of pull request n to sha, which may be new.
-func (s *Server) ForcePush(n int, sha string) {
+// PushCommit is Push for a commit whose id the caller has, such as one in a real repository.
+// A commit that the server knows keeps its parents, so this can be a force-push.
+func (s *Server) PushCommit(n int, sha string) {
 	s.mu.Lock()
 	defer s.unlock()
-	s.ensureCommit(sha)
-	s.moveHead(s.mustPull(n), sha, true)
+	s.addCommit(sha, nil, s.mustPull(n).SHA)
+	s.moveHead(s.mustPull(n), sha)
 }
 
 // Retarget gives pull request n another base branch, created if need be.
@@ -133,6 +149,15 @@ func (s *Server) Retarget(n int, base string) {
 	e := s.pullEvent("edited", p, p.Author)
 	e.Changes = &changes{Base: was}
 	s.emit("pull_request", e)
+}
+
+// Stack makes pull request n a layer of a stack that is for the branch base.
+func (s *Server) Stack(n int, base string) {
+	s.mu.Lock()
+	defer s.unlock()
+	p := s.mustPull(n)
+	p.stackBase, p.UpdatedAt = base, s.now()
+	s.emit("pull_request", s.pullEvent("stacked", p, p.Author))
 }
 
 // MarkReady takes pull request n out of draft.
@@ -180,14 +205,14 @@ func (s *Server) addIssue(author string) *issue {
 
 func (s *Server) setBase(p *issue, base string) {
 	if s.branches[base] == "" {
-		s.moveBranch(base, s.newCommit(), s.owner, false)
+		s.moveBranch(base, s.newCommit(nil, s.branches[defaultBranch]), s.owner)
 	}
 	p.Base, p.BaseSHA = base, s.branches[base]
 }
 
-func (s *Server) moveHead(p *issue, sha string, forced bool) {
+func (s *Server) moveHead(p *issue, sha string) {
 	if !p.Fork {
-		s.moveBranch(p.headRef(), sha, p.Author, forced)
+		s.moveBranch(p.headRef(), sha, p.Author)
 	}
 	if p.Closed {
 		p.headOnReopen = sha
@@ -197,6 +222,7 @@ func (s *Server) moveHead(p *issue, sha string, forced bool) {
 	if before == sha {
 		return
 	}
+	s.dequeue(p, "manual")
 	p.SHA, p.UpdatedAt = sha, s.now()
 	s.setBase(p, p.Base)
 	e := s.pullEvent("synchronize", p, p.Author)
@@ -208,8 +234,10 @@ func (s *Server) closePull(p *issue, by string) {
 	if p.Closed {
 		return
 	}
+	s.dequeue(p, "manual")
 	now := s.now()
 	p.Closed, p.closedAt, p.UpdatedAt = true, &now, now
+	s.recordEvent(p, "closed", by, nil)
 	s.emit("pull_request", s.pullEvent("closed", p, by))
 }
 

@@ -18,7 +18,11 @@ type endpoint func(*http.Request) answer
 func (s *Server) routes() *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.Handle("/", s.handler(func(*http.Request) answer { return notFound() }))
+	mux.Handle("POST /graphql", s.handler(s.graphQL))
 	mux.Handle("GET /user", s.handler(s.getUser))
+	mux.HandleFunc("GET /login/oauth/authorize", s.authorize)
+	mux.HandleFunc("POST /login/oauth/authorize", s.authorize)
+	mux.HandleFunc("POST /login/oauth/access_token", s.accessToken)
 	mux.Handle("GET /orgs/{org}/teams/{slug}/memberships/{login}", s.handler(s.getMembership))
 	for route, serve := range appEndpoints {
 		mux.Handle(route, s.handler(func(r *http.Request) answer { return serve(s, r) }))
@@ -27,17 +31,26 @@ func (s *Server) routes() *http.ServeMux {
 	mux.Handle("GET /repos/{owner}/{repo}", s.handler(s.getRepository))
 	for route, serve := range map[string]endpoint{
 		"GET pulls":                            s.listPulls,
-		"GET pulls/{number}":                   s.getPull,
-		"PUT pulls/{number}/merge":             s.putMerge,
-		"GET pulls/{number}/files":             s.listFiles,
-		"GET pulls/{number}/reviews":           s.listReviews,
+		"GET pulls/{number}":                   s.onPull(s.getPull),
+		"PUT pulls/{number}/merge":             s.onPull(s.putMerge),
+		"GET pulls/{number}/files":             s.onPull(s.listFiles),
+		"GET pulls/{number}/reviews":           s.onPull(s.listReviews),
+		"GET pulls/{number}/comments":          s.onPull(s.listPullDiffComments),
 		"GET pulls/comments":                   s.listDiffComments,
 		"GET issues/comments":                  s.listAllComments,
 		"GET issues/{number}/comments":         s.listIssueComments,
 		"POST issues/{number}/comments":        s.postComment,
 		"PATCH issues/comments/{id}":           s.patchComment,
+		"GET issues/events":                    s.listAllIssueEvents,
+		"GET issues/{number}/events":           s.onIssue(s.listIssueEvents),
+		"GET issues/{number}/labels":           s.onIssue(s.listLabels),
+		"POST issues/{number}/labels":          s.onIssue(s.postLabels),
+		"DELETE issues/{number}/labels/{name}": s.onIssue(s.deleteLabel),
 		"POST statuses/{sha}":                  s.postStatus,
+		"POST check-runs":                      s.onCheckRunChange(s.postCheckRun),
+		"PATCH check-runs/{id}":                s.onCheckRunChange(s.patchCheckRun),
 		"GET commits/{rest...}":                s.getCommitPart,
+		"GET compare/{range...}":               s.compare,
 		"GET branches":                         s.listBranches,
 		"GET git/ref/heads/{branch...}":        s.getRef,
 		"GET collaborators/{login}/permission": s.getPermission,
@@ -60,7 +73,9 @@ func (s *Server) routes() *http.ServeMux {
 }
 
 // ServeHTTP serves the REST API.
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	s.serverFor(r).mux.ServeHTTP(w, s.byName(r))
+}
 
 // handler keeps reading and writing outside the lock, so that a slow client
 // holds up nobody else.
@@ -82,6 +97,10 @@ func (s *Server) handler(serve endpoint) http.Handler {
 }
 
 func (s *Server) respond(w http.ResponseWriter, r *http.Request, serve endpoint) {
+	if s.host != nil {
+		s.host.respond(w, r, s.asNeighbour(serve))
+		return
+	}
 	status, body := s.exchange(w.Header(), r, serve)
 	if body == nil {
 		w.WriteHeader(status)
@@ -102,8 +121,12 @@ func (s *Server) exchange(h http.Header, r *http.Request, serve endpoint) (statu
 	if appEndpoints[r.Pattern] != nil {
 		a := failure(http.StatusUnauthorized, "A JSON web token could not be decoded")
 		if s.signedByApp(r) {
-			a = serve(r)
+			a = s.afterMove(h, r, serve)
 		}
+		return a.status, encode(a.body)
+	}
+	if s.personOf(r) != "" { // a person has limits of their own
+		a := serve(r)
 		return a.status, encode(a.body)
 	}
 	if !s.authorised(r) {
@@ -121,7 +144,7 @@ func (s *Server) exchange(h http.Header, r *http.Request, serve endpoint) (statu
 	if s.settings.Scopes != nil {
 		h.Set("X-OAuth-Scopes", strings.Join(s.settings.Scopes, ", "))
 	}
-	a := serve(r)
+	a := s.afterMove(h, r, serve)
 	body = encode(a.body)
 	if r.Method == http.MethodGet && a.status == http.StatusOK {
 		// The tag covers this page's body alone: an unchanged page says nothing

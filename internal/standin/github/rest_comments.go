@@ -53,6 +53,9 @@ func (s *Server) postComment(r *http.Request) answer {
 	if on == nil {
 		return notFound()
 	}
+	if s.refusals.locked[on.Number] {
+		return failure(http.StatusForbidden, "Unable to create comment because issue is locked.")
+	}
 	return withCommentBody(r, func(body string) answer {
 		s.usage.NewComments++
 		return created(s.commentJSON(s.addComment(on, s.opts.Login, body)))

@@ -6,6 +6,16 @@ import (
 	"slices"
 )
 
+// onPull makes an endpoint for the pull request whose number is in the path.
+func (s *Server) onPull(serve func(*http.Request, *issue) answer) endpoint {
+	return func(r *http.Request) answer {
+		if p := s.findPull(number(r)); p != nil {
+			return serve(r, p)
+		}
+		return notFound()
+	}
+}
+
 func (s *Server) listPulls(r *http.Request) answer {
 	query := r.URL.Query()
 	state, base := cmp.Or(query.Get("state"), "open"), query.Get("base")
@@ -32,18 +42,26 @@ func (s *Server) listPulls(r *http.Request) answer {
 	return list(r, found, s.pullJSON)
 }
 
-func (s *Server) getPull(r *http.Request) answer {
-	p := s.findPull(number(r))
-	if p == nil {
+func (s *Server) getPull(_ *http.Request, p *issue) answer {
+	if s.replica != nil {
+		if old, found := s.replica.pulls[p.Number]; found {
+			return ok(old)
+		}
 		return notFound()
 	}
-	return ok(s.fullPullJSON(p))
+	j := s.fullPullJSON(p)
+	// After a push to the base, the first read only sets off the search for conflicts.
+	if tip := s.branches[p.Base]; tip != cmp.Or(p.comparedWith, p.BaseSHA) {
+		p.comparedWith, j.Mergeable, j.MergeableState = tip, nil, "unknown"
+	}
+	return ok(j)
 }
 
-func (s *Server) listReviews(r *http.Request) answer {
-	p := s.findPull(number(r))
-	if p == nil {
-		return notFound()
-	}
+func (s *Server) listPullDiffComments(r *http.Request, p *issue) answer {
+	own := slices.DeleteFunc(slices.Clone(s.diffComments), func(c *comment) bool { return c.on != p })
+	return listComments(r, own, r.URL.Query().Get("sort"), s.diffCommentJSON)
+}
+
+func (s *Server) listReviews(r *http.Request, p *issue) answer {
 	return list(r, p.reviews, s.reviewJSON)
 }

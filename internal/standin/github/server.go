@@ -16,17 +16,22 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"hash/crc32"
 	"net/http"
 	"strings"
 	"sync"
 	"time"
+
+	"ci-bot/internal/standin/git"
 )
 
 const defaultBranch = "master"
 
 // Options configures a Server.
 type Options struct {
-	Repository string           // "owner/name", matched in any case
+	Repository string // "owner/name", matched in any case
+	ID         int64  // the repository's; if zero, one that follows from its first name
+	Private    bool
 	Token      string           // the only token accepted, beside the App's
 	Login      string           // the token's account; "ci-bot" if empty
 	App        App              // if it has a Key; its account is then the default Login
@@ -42,6 +47,9 @@ type Server struct {
 	started     time.Time
 	mux         *http.ServeMux
 
+	host       *Server  // set for a repository from AddRepository
+	neighbours sync.Map // those that it has made, by name in lower case
+
 	mu      sync.Mutex
 	serial  int64
 	deliver func(Delivery)
@@ -50,16 +58,28 @@ type Server struct {
 	accounts    map[string]*userJSON // by lower-case login
 	repos       map[string]*repoJSON // by lower-case owner: this one and its forks
 	roles       map[string]string    // by lower-case login
+	customRoles map[string]string    // their names, by lower-case login
 	memberships map[membership]string
 
 	issues       []*issue   // number N is at N-1
 	comments     []*comment // by ascending ID
 	diffComments []*comment // by ascending ID
 	commits      map[string]*commit
+	appRuns      map[int64]*checkRun // the App's check runs
+	graph        git.Graph
 	branches     map[string]string
+	replica      *replica                  // set while reads lag
 	groups       map[string]mergeGroupJSON // by branch
 
+	labels      []*labelJSON
+	issueEvents []*issueEvent // by ascending ID
+
 	settings Settings
+	refusals refusals
+	oauth    oauth
+
+	formerNames map[string]bool      // in lower case
+	outsiders   map[string]time.Time // the tokens from before a transfer
 
 	tokens map[string]time.Time // the installation's, with their ends
 	quota  quota
@@ -75,14 +95,18 @@ func New(opts Options) *Server {
 		opts.Login = cmp.Or(opts.Login, opts.App.Slug+"[bot]")
 	}
 	opts.Login = cmp.Or(opts.Login, "ci-bot")
+	opts.ID = cmp.Or(opts.ID, int64(crc32.ChecksumIEEE([]byte(fold(opts.Repository)))))
 	s := &Server{
+		formerNames: map[string]bool{},
 		opts:        opts,
 		tokens:      map[string]time.Time{},
 		accounts:    map[string]*userJSON{},
 		repos:       map[string]*repoJSON{},
 		roles:       map[string]string{},
+		customRoles: map[string]string{},
 		memberships: map[membership]string{},
 		commits:     map[string]*commit{},
+		appRuns:     map[int64]*checkRun{},
 		branches:    map[string]string{},
 		groups:      map[string]mergeGroupJSON{},
 	}
@@ -90,7 +114,7 @@ func New(opts Options) *Server {
 	s.started = s.now()
 	s.account(s.owner).Type = "Organization"
 	s.account(opts.Login)
-	s.branches[defaultBranch] = s.newCommit()
+	s.branches[defaultBranch] = s.newCommit(nil)
 	s.mux = s.routes()
 	return s
 }

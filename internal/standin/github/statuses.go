@@ -55,6 +55,14 @@ func (s *Server) SetStatus(sha string, st Status) {
 	s.addStatus(s.ensureCommit(sha), st)
 }
 
+// ExpireStatuses deletes the statuses on sha, as GitHub does at the end of the
+// repository's retention period. No event tells of it.
+func (s *Server) ExpireStatuses(sha string) {
+	s.mu.Lock()
+	defer s.unlock()
+	s.ensureCommit(sha).statuses = nil
+}
+
 func (s *Server) addStatus(c *commit, in Status) *status {
 	st := &status{Status: in, stamps: stampsAt(s.now()), id: s.nextID()}
 	c.statuses = append(c.statuses, st)
@@ -86,9 +94,13 @@ func (s *Server) postStatus(r *http.Request) answer {
 	if !decode(r, &in) {
 		return badJSON()
 	}
+	if !s.quota.admitStatus(s.opts.Now()) {
+		s.usage.WhileLimited++
+		return secondaryRefusal(http.StatusForbidden)
+	}
 	c, context := s.commits[r.PathValue("sha")], cmp.Or(in.Context, "default")
 	switch {
-	case c == nil:
+	case c == nil, s.isHidden(c):
 		return noCommit(r.PathValue("sha"))
 	case !slices.Contains([]string{"error", "failure", "pending", "success"}, in.State):
 		return invalid("Status", "state", "state is not included in the list")
@@ -118,6 +130,9 @@ func (s *Server) getCommitPart(r *http.Request) answer {
 	}
 	if ref, found := strings.CutSuffix(r.PathValue("rest"), "/check-runs"); found {
 		return s.listCheckRuns(r, ref)
+	}
+	if ref, found := strings.CutSuffix(r.PathValue("rest"), "/pulls"); found {
+		return s.listCommitPulls(r, ref)
 	}
 	return notFound()
 }

@@ -15,6 +15,7 @@ var resultsBestFirst = []string{"SUCCESS", "UNSTABLE", "FAILURE", "NOT_BUILT", a
 type cause struct {
 	user     string
 	replayOf int
+	upstream *run
 }
 
 // An order is what a queue item hands on to its build.
@@ -35,27 +36,38 @@ type run struct {
 
 	started, ended time.Time
 	checkedOut     bool
+	scriptEnded    bool // a pipeline has run its last step, and Jenkins has yet to record the end
 	finished       bool
+	discarded      bool
 	result         string // can be set before the end
 	signals        []string
+	interruption   string   // why it was aborted, if Jenkins knows
+	printed        []string // lines of the log, before those of output
 	output         Output
+	worstRun       string // the worst result among a matrix build's runs
 }
 
 func (r *run) url() string { return r.job.url() + strconv.Itoa(r.number) + "/" }
 
 func (r *run) title() string { return r.job.fullName() + " #" + strconv.Itoa(r.number) }
 
-// building is already false during a freestyle build's post-production.
-func (r *run) building() bool { return !r.finished && (!r.freestyle || r.result == "") }
+// building is already false during a freestyle build's post-production, and once
+// the script of a pipeline that set its own result has ended.
+func (r *run) building() bool {
+	return !r.finished && (r.result == "" || !r.freestyle && !r.scriptEnded)
+}
 
 // inProgress is still false for a pipeline that has only just started.
-func (r *run) inProgress() bool { return !r.finished && r.checkedOut }
+func (r *run) inProgress() bool { return !r.finished && r.checkedOut && !r.scriptEnded }
 
 // worsen sets the result, which Jenkins never lets improve.
-func (r *run) worsen(result string) {
-	if r.result == "" || slices.Index(resultsBestFirst, result) > slices.Index(resultsBestFirst, r.result) {
-		r.result = result
+func (r *run) worsen(result string) { r.result = worse(r.result, result) }
+
+func worse(a, b string) string {
+	if a == "" || slices.Index(resultsBestFirst, b) > slices.Index(resultsBestFirst, a) {
+		return b
 	}
+	return a
 }
 
 func (s *Server) start(it *queueItem) {
@@ -66,7 +78,7 @@ func (s *Server) start(it *queueItem) {
 		job:       job,
 		number:    job.lastNumber,
 		queueID:   it.id,
-		freestyle: job.settings.Freestyle,
+		freestyle: job.settings.Freestyle || job.settings.Matrix,
 		started:   s.now,
 	}
 	it.run = r
@@ -96,10 +108,34 @@ func (s *Server) finish(r *run, result string) {
 	if r.finished {
 		return
 	}
-	r.worsen(result)
+	r.worsen(worse(r.worstRun, result))
 	r.finished, r.ended = true, s.now
+	r.tellParent()
 	s.running = slices.DeleteFunc(s.running, func(other *run) bool { return other == r })
 	s.cancelWhere(func(it *queueItem) bool { return it.kind == placeholder && it.run == r })
+	r.job.discardOldBuilds()
+}
+
+// discardOldBuilds keeps the highest numbers, whichever builds ended last. It
+// spares running builds and the latest that succeeded.
+func (n *node) discardOldBuilds() {
+	if n.settings.NumToKeep+n.settings.ArtifactNumToKeep == 0 {
+		return
+	}
+	var lastSuccess *run
+	for rank := range len(n.builds) {
+		r := n.builds[len(n.builds)-1-rank]
+		switch {
+		case !r.finished:
+		case r.result == "SUCCESS" && lastSuccess == nil:
+			lastSuccess = r
+		case n.settings.NumToKeep > 0 && rank >= n.settings.NumToKeep:
+			r.discarded = true
+		case n.settings.ArtifactNumToKeep > 0 && rank >= n.settings.ArtifactNumToKeep:
+			r.output.Artifacts = nil
+		}
+	}
+	n.builds = slices.DeleteFunc(n.builds, func(r *run) bool { return r.discarded })
 }
 
 func (s *Server) remove(r *run) {
@@ -116,7 +152,7 @@ type Build struct {
 	Revision   string
 	// Result is empty until the build has finished, whatever SetResult set.
 	Result string
-	// Cause is the user who asked first, or "indexing" for a scan.
+	// Cause is the user who asked first, "indexing" for a scan, or "upstream" for a child.
 	Cause   string
 	Started time.Time
 	// Signals lists the "stop", "term" and "kill" requests that it received.
@@ -137,6 +173,9 @@ func (s *Server) Builds() []Build {
 			Cause:      cmp.Or(r.causes[0].user, "indexing"),
 			Started:    r.started,
 			Signals:    slices.Clone(r.signals),
+		}
+		if r.causes[0].upstream != nil {
+			builds[i].Cause = "upstream"
 		}
 		if r.finished {
 			builds[i].Result = r.result

@@ -16,6 +16,12 @@ func (s *Server) cancelItem(c call) reply {
 		return notFound()
 	case it.task.settings.NoCancel:
 		return failure(http.StatusUnprocessableEntity, "The item cannot be cancelled by this user.")
+	}
+	return s.underQueueLock(func() reply { return s.cancel(it) })
+}
+
+func (s *Server) cancel(it *queueItem) reply {
+	switch {
 	case it.gone:
 		return failure(http.StatusInternalServerError, "The item could not be cancelled.")
 	case it.kind == placeholder:
@@ -35,6 +41,9 @@ func (s *Server) signal(c call, r *run, name string) reply {
 	}
 	r.signals = append(r.signals, name)
 	ignored := name == "stop" && settings.IgnoresStop || name == "term" && settings.IgnoresTerm
+	if name == "stop" && !r.finished {
+		r.interruption = "Aborted by " + s.opts.User
+	}
 	if !ignored {
 		s.finish(r, aborted)
 	}

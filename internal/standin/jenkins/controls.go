@@ -2,7 +2,6 @@ package jenkins
 
 import (
 	"net/url"
-	"slices"
 )
 
 // HoldQueue keeps requests for builds queued, and gives each running pipeline
@@ -44,6 +43,46 @@ func (s *Server) Finish(job string, number int, result string) bool {
 	return true
 }
 
+// Abort ends a build as ABORTED, with a cause of interruption such as "Aborted by alice".
+func (s *Server) Abort(job string, number int, why string) {
+	defer s.enter()()
+	if r := s.findBuild(job, number); r != nil && !r.finished {
+		r.interruption = why
+		s.finish(r, aborted)
+	}
+}
+
+// LeakExecutor keeps a pipeline's node step on its executor for good, even after the build's end.
+func (s *Server) LeakExecutor(job string, number int) {
+	defer s.enter()()
+	s.leaked = append(s.leaked, s.findBuild(job, number))
+}
+
+// WaitForLabel has a running pipeline's node step ask for a label that no
+// machine has. It waits in the queue until AddMachine.
+func (s *Server) WaitForLabel(job string, number int, label string) {
+	defer s.enter()()
+	r := s.findBuild(job, number)
+	s.enqueue(&queueItem{kind: placeholder, task: r.job, run: r, noMachine: label})
+}
+
+// AddMachine releases the node steps that wait for this label.
+func (s *Server) AddMachine(label string) {
+	defer s.enter()()
+	for _, it := range s.queue {
+		if it.noMachine == label {
+			it.noMachine = ""
+		}
+	}
+}
+
+// Discover does what GitHub's webhook to Jenkins does for a new pull request or
+// branch: it creates the job and, unless triggers are suppressed, schedules a build.
+func (s *Server) Discover(project, ref string) {
+	defer s.enter()()
+	s.discover(s.find(project), ref)
+}
+
 // SetResult gives a running build a result without ending it. A freestyle
 // build also enters post-production: in progress, but no longer building.
 func (s *Server) SetResult(job string, number int, result string) {
@@ -51,6 +90,13 @@ func (s *Server) SetResult(job string, number int, result string) {
 	if r := s.findBuild(job, number); r != nil && !r.finished {
 		r.worsen(result)
 	}
+}
+
+// EndScript puts a running pipeline in the moment between its last step and Finish.
+// If SetResult gave it a result, only its duration of 0 shows that it has not ended.
+func (s *Server) EndScript(job string, number int) {
+	defer s.enter()()
+	s.findBuild(job, number).scriptEnded = true
 }
 
 // Trigger asks for a build as somebody else, without a quiet period. The
@@ -96,29 +142,6 @@ func (s *Server) DeleteBuild(job string, number int) {
 func (s *Server) ExpireItems() {
 	defer s.enter()()
 	s.left = nil
-}
-
-// Crash restarts Jenkins without letting it save. Queued and left items and
-// scans under way are lost. Running freestyle builds vanish, and Builds lists
-// them as aborted; pipelines go on.
-//
-// The next request gets the id of the oldest request that was queued or, if
-// none was, of the latest request.
-func (s *Server) Crash() {
-	defer s.enter()()
-	reused := s.lastRequestID
-	if i := slices.IndexFunc(s.queue, func(it *queueItem) bool { return it.kind == buildRequest }); i >= 0 {
-		reused = s.queue[i].id
-	}
-	s.lastID = max(reused-1, 0)
-	for _, r := range slices.Clone(s.running) {
-		if r.freestyle {
-			s.remove(r)
-		}
-	}
-	s.queue = slices.DeleteFunc(s.queue, func(it *queueItem) bool { return it.kind != placeholder })
-	s.left, s.scans = nil, nil
-	s.boots++
 }
 
 // SetDown makes every request fail with 503, as while Jenkins is starting.

@@ -7,9 +7,10 @@ import (
 	"strings"
 )
 
-// Job holds the settings of a job, which is a pipeline unless Freestyle is set.
+// Job holds the settings of a job, which is a pipeline unless Freestyle or Matrix is set.
 type Job struct {
 	Freestyle bool
+	Matrix    bool // a multi-configuration project
 	Disabled  bool
 	// NoBuild and NoCancel take those permissions away from Options.User.
 	NoBuild, NoCancel bool
@@ -23,19 +24,34 @@ type Job struct {
 	// Triggers are classes, such as "hudson.triggers.SCMTrigger". They show in
 	// config.xml, and never fire.
 	Triggers []string
+	// NumToKeep, ArtifactNumToKeep and DaysToKeep are the limits of "Discard
+	// old builds". Zero means no limit. DaysToKeep only shows in config.xml.
+	NumToKeep, ArtifactNumToKeep, DaysToKeep int
+	// NoConcurrentBuilds forbids concurrent builds, and AbortPrevious is a
+	// pipeline's disableConcurrentBuilds(abortPrevious: true). They show in
+	// config.xml and the API, and neither hold back nor abort a build.
+	NoConcurrentBuilds, AbortPrevious bool
+	// OverrideIndexTriggers is a Jenkinsfile's overrideIndexTriggers(true). It
+	// only shows in config.xml and the API.
+	OverrideIndexTriggers bool
 }
 
 // A node is a folder, a multibranch project or a job.
 type node struct {
 	name   string
+	label  string // its display name, if it has one
 	parent *node
 
 	children map[string]*node // nil for a job
 	project  *project         // set for a multibranch project
 
+	organization *Organization // set for an organisation folder
+
 	settings   Job
 	builds     []*run // those not deleted, oldest first
 	lastNumber int
+
+	configurations map[string]*node // of a matrix project
 
 	// For the jobs of a multibranch project.
 	closed        bool    // the last scan no longer found the ref
@@ -65,6 +81,9 @@ func (n *node) fullName() string {
 func (n *node) url() string {
 	if n.parent == nil {
 		return ""
+	}
+	if n.isConfiguration() {
+		return n.parent.url() + url.PathEscape(n.name) + "/"
 	}
 	return n.parent.url() + "job/" + url.PathEscape(n.name) + "/"
 }

@@ -17,8 +17,47 @@ type Multibranch struct {
 	Disabled         bool
 	// NoRevision makes builds never show a revision, as with merge conflicts.
 	NoRevision bool
-	// ExtendedRead lets Options.User read config.xml.
+	// ExtendedRead lets Options.User read config.xml, and that of its jobs.
 	ExtendedRead bool
+
+	// The settings below show in config.xml, and do not change what a scan builds.
+
+	// Suppression is a finer form of SuppressTriggers.
+	Suppression *Suppression
+	// NumToKeep and ArtifactNumToKeep are the limits of the branch property
+	// "Discard old builds". Zero means no limit.
+	NumToKeep, ArtifactNumToKeep int
+	// PropertiesFor gives the branch properties only to the names that match
+	// this one pattern, such as "PR-*", as a named exception does.
+	PropertiesFor string
+}
+
+// Suppression holds the settings of "Suppress automatic SCM triggering".
+type Suppression struct {
+	// Regex matches the names that Jenkins may still build by itself.
+	Regex string
+	// Strategy says what is suppressed even for those: "INDEXING", "EVENTS" or
+	// "NONE". If it is empty, config.xml leaves it out, which means "NONE".
+	Strategy string
+}
+
+// Organization holds the settings of an organisation folder. They show in its
+// config.xml, and do not change what its projects build.
+type Organization struct {
+	Suppression *Suppression
+	// ExtendedRead lets Options.User read the folder's config.xml.
+	ExtendedRead bool
+}
+
+// SetOrganization creates an organisation folder, or changes its settings.
+// SetMultibranch puts projects in it.
+func (s *Server) SetOrganization(path string, o Organization) {
+	defer s.enter()()
+	n := s.create(path)
+	if n.children == nil {
+		n.children = map[string]*node{}
+	}
+	n.organization = &o
 }
 
 type project struct {
@@ -96,18 +135,22 @@ func (s *Server) completeScan(n *node) {
 		job.closed = true
 	}
 	for _, ref := range s.opts.Refs() {
-		job := n.child(branchEncoder.Replace(ref))
-		job.closed = false
-		head := s.opts.Head(ref)
-		unchanged := job.scheduledHead != nil && *job.scheduledHead == head
-		if unchanged || p.settings.SuppressTriggers || !job.buildable() || job.settings.Vetoed {
-			continue
-		}
-		job.scheduledHead = &head
-		s.schedule(job, order{values: defaults(job.settings.Parameters), causes: []cause{{}}}, quietPeriod)
+		s.discover(n, ref)
 	}
 	p.log += "Finished: SUCCESS\n"
 	p.everCompleted = true
+}
+
+func (s *Server) discover(project *node, ref string) {
+	job := project.child(branchEncoder.Replace(ref))
+	job.closed = false
+	head := s.opts.Head(ref)
+	unchanged := job.scheduledHead != nil && *job.scheduledHead == head
+	if unchanged || project.project.settings.SuppressTriggers || !job.buildable() || job.settings.Vetoed {
+		return
+	}
+	job.scheduledHead = &head
+	s.schedule(job, order{values: defaults(job.settings.Parameters), causes: []cause{{}}}, quietPeriod)
 }
 
 // findOrDiscover is find, except that it creates a missing job directly under

@@ -1,6 +1,7 @@
 package jenkins
 
 import (
+	"encoding/json"
 	"maps"
 	"net/http"
 	"slices"
@@ -11,10 +12,46 @@ import (
 type Output struct {
 	Log       string            // comes before the closing "Finished:" line
 	Artifacts map[string][]byte // by relative path
-	Tests     map[string]string // status by name; with none, there is no test report
+	// Cases and Tests make up the test report; with neither, there is none.
+	// Tests is short for cases of the class "tests": their status by name.
+	Cases []TestCase
+	Tests map[string]string
+	// SuiteStdout is what the suites printed. Jenkins repeats it in each case that has no output of its own.
+	SuiteStdout string
+	// Stages is what the Pipeline: REST API plugin shows. With none, the plugin is not installed.
+	Stages []Stage
+	// Agent is the machine of a build that is no pipeline.
+	Agent string
 	// Storage, if set, is where a request for an artifact is redirected, with its
 	// path appended, as the plugins for external storage do.
 	Storage string
+}
+
+// Stage is one stage of a pipeline. Its status is SUCCESS, FAILED, UNSTABLE, ABORTED or NOT_EXECUTED.
+type Stage struct {
+	Name   string `json:"name"`
+	Status string `json:"status"`
+}
+
+// describeStages answers wfapi/describe, which takes no tree.
+func (r *run) describeStages() reply {
+	if r.freestyle || r.output.Stages == nil {
+		return notFound()
+	}
+	body, err := json.Marshal(struct {
+		Stages []Stage `json:"stages"`
+	}{r.output.Stages})
+	if err != nil {
+		return failure(http.StatusInternalServerError, err.Error())
+	}
+	return reply{status: http.StatusOK, body: body}.with("Content-Type", "application/json;charset=UTF-8")
+}
+
+// Print adds to a running build's log. Output.Log comes after all that was printed.
+func (s *Server) Print(job string, number int, text string) {
+	defer s.enter()()
+	r := s.findBuild(job, number)
+	r.printed = append(r.printed, text)
 }
 
 // SetOutput gives a build its output.
@@ -46,30 +83,4 @@ func (r *run) artifacts() []artifactJSON {
 		all = append(all, artifactJSON{path})
 	}
 	return all
-}
-
-type testReportJSON struct {
-	Class  string      `api:"_class"`
-	Suites []suiteJSON `api:"suites"`
-}
-
-type suiteJSON struct {
-	Cases []caseJSON `api:"cases,9"`
-}
-
-type caseJSON struct {
-	ClassName string `api:"className,9"`
-	Name      string `api:"name,999"`
-	Status    string `api:"status,9"`
-}
-
-func (s *Server) testReport(c call, r *run) reply {
-	if r.output.Tests == nil {
-		return notFound()
-	}
-	var suite suiteJSON
-	for _, name := range slices.Sorted(maps.Keys(r.output.Tests)) {
-		suite.Cases = append(suite.Cases, caseJSON{"tests", name, r.output.Tests[name]})
-	}
-	return s.export(c, testReportJSON{"hudson.tasks.junit.TestResult", []suiteJSON{suite}})
 }

@@ -47,6 +47,7 @@ func (r *run) console() string {
 	if r.revision != "" {
 		lines = append(lines, "Checking out Revision "+r.revision)
 	}
+	lines = append(lines, r.printed...)
 	if r.output.Log != "" {
 		lines = append(lines, strings.TrimSuffix(r.output.Log, "\n"))
 	}

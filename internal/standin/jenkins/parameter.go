@@ -13,7 +13,9 @@ import (
 type Parameter struct {
 	Name string
 	// Type is "String" (the default), "Boolean", "Choice" or "Password". The
-	// API does not show a password's value.
+	// API does not show a password's value. Two more come from plugins: given a
+	// value that is not among Choices, "ExtendedChoice" makes it empty, and "Git"
+	// refuses the request.
 	Type string
 	// Default falls back, for a choice, to the first of Choices.
 	Default string
@@ -25,7 +27,14 @@ const (
 	booleanType  = "Boolean"
 	choiceType   = "Choice"
 	passwordType = "Password"
+	extendedType = "ExtendedChoice"
+	gitType      = "Git"
 )
+
+// An invalidValue is a refusal that Jenkins shows on its error page.
+type invalidValue string
+
+func (v invalidValue) Error() string { return string(v) }
 
 // Strings declares string parameters whose default is empty.
 func Strings(names ...string) []Parameter {
@@ -83,6 +92,10 @@ func bind(declared []Parameter, form url.Values) ([]value, error) {
 			return nil, fmt.Errorf("parameter %s has %d values", p.Name, len(sent))
 		case p.Type == choiceType && !slices.Contains(p.Choices, sent[0]):
 			return nil, fmt.Errorf("%q is not a choice for parameter %s", sent[0], p.Name)
+		case p.Type == gitType && !slices.Contains(p.Choices, sent[0]):
+			return nil, invalidValue(fmt.Sprintf("Parameter '%s' provided value '%s' is invalid", p.Name, sent[0]))
+		case p.Type == extendedType && !slices.Contains(p.Choices, sent[0]):
+			values[i] = p.value("")
 		default:
 			values[i] = p.value(sent[0])
 		}

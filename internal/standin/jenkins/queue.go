@@ -24,6 +24,7 @@ type queueItem struct {
 	kind       itemKind
 	task       *node
 	since, due time.Time
+	noMachine  string // the label that no machine has, for an item that is stuck
 
 	gone      bool
 	goneAt    time.Time
@@ -100,7 +101,7 @@ func (s *Server) ready(it *queueItem) bool {
 	if it.kind == scanRequest {
 		return !s.scanning(it.task)
 	}
-	return !s.queueHeld
+	return !s.queueHeld && it.noMachine == ""
 }
 
 func (s *Server) retire(it *queueItem) {

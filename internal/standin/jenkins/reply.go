@@ -12,6 +12,8 @@ type reply struct {
 	status int
 	header http.Header
 	body   []byte
+	// underLock, if set, is the rest of the work, which waits for the queue's lock.
+	underLock func() reply
 }
 
 func (r reply) with(name, value string) reply {
@@ -43,6 +45,8 @@ func page(status int, title, markup string) reply {
 func failure(status int, message string) reply {
 	return page(status, http.StatusText(status), "<p>"+html.EscapeString(message)+"</p>")
 }
+
+func starting() reply { return failure(http.StatusServiceUnavailable, "Jenkins is starting.") }
 
 func notFound() reply { return failure(http.StatusNotFound, "There is no such page.") }
 

@@ -35,13 +35,17 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if s.opts.RootURL != "" {
 		c.root = strings.TrimSuffix(s.opts.RootURL, "/") + "/"
 	}
-	s.answer(c).write(w)
+	answer := s.answer(c)
+	if answer.underLock != nil {
+		answer = answer.underLock()
+	}
+	answer.write(w)
 }
 
 func (s *Server) answer(c call) reply {
 	defer s.enter()()
 	if s.down {
-		return failure(http.StatusServiceUnavailable, "Jenkins is starting.")
+		return starting()
 	}
 	path, ok := segments(c.URL.EscapedPath(), s.opts.ContextPath)
 	if !ok {
@@ -93,14 +97,21 @@ func (s *Server) resolve(path []string) (n *node, r *run, rest string) {
 			return nil, nil, ""
 		}
 	}
+	if len(path) > 0 && n.configurations[path[0]] != nil {
+		n, path = n.configurations[path[0]], path[1:]
+	}
 	if len(path) > 0 {
-		if path[0] == "lastBuild" && len(n.builds) > 0 {
-			r = n.builds[len(n.builds)-1]
-		} else if number, err := strconv.Atoi(path[0]); err == nil {
+		if number, err := strconv.Atoi(path[0]); err == nil {
 			r = n.build(number)
 		}
 		if r != nil {
 			path = path[1:]
+		}
+	}
+	// A matrix run is also found below its build.
+	if r != nil && len(path) > 0 && n.configurations[path[0]] != nil {
+		if child := n.configurations[path[0]].build(r.number); child != nil {
+			n, r, path = child.job, child, path[1:]
 		}
 	}
 	return n, r, strings.Join(path, "/")
@@ -165,7 +176,7 @@ func (s *Server) routeNode(c call, n *node, rest string) reply {
 	switch rest {
 	case "build":
 		return post(c, func() reply { return s.scan(c, n) })
-	case "indexing/logText/progressiveText", "computation/logText/progressiveText":
+	case "indexing/logText/progressiveText":
 		// Jenkins promises more whenever it knows no result, so it does for a
 		// project that was never scanned, and does not for a queued scan.
 		return progressiveText(c, n.project.log, s.scanning(n) || !n.project.everCompleted)
@@ -183,6 +194,8 @@ func (s *Server) routeBuild(c call, r *run, rest string) reply {
 		return r.artifact(strings.TrimPrefix(rest, "artifact/"))
 	case isAPI(rest, "testReport/"):
 		return s.testReport(c, r)
+	case rest == "wfapi/describe":
+		return r.describeStages()
 	case rest == "consoleText":
 		return plainText(r.console())
 	case rest == "logText/progressiveText":

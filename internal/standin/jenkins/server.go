@@ -1,7 +1,8 @@
 // Package jenkins is an in-memory stand-in for a Jenkins controller, for
 // tests and for the demo. It serves the part of the HTTP API that starts,
 // follows and stops builds, with the awkward parts left in: requests merge in
-// the queue, queue items are forgotten, undeclared parameters disappear.
+// the queue and wait for its lock, queue items are forgotten, a restart gives
+// pipelines new queue ids, undeclared parameters disappear.
 //
 // It follows the source of Jenkins and its plugins. It has not been compared
 // with a live server.
@@ -17,6 +18,7 @@ package jenkins
 import (
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -48,6 +50,7 @@ type Server struct {
 	root    *node
 	history []*run // every build ever started, oldest first
 	running []*run
+	leaked  []*run  // finished, and still shown on an executor
 	scans   []*node // projects whose scan is under way
 
 	queue         []*queueItem
@@ -56,6 +59,10 @@ type Server struct {
 	lastRequestID int64 // the last id given to a request for a build
 
 	queueHeld, scansHeld, checkoutsHeld bool
+
+	queueLock   sync.Mutex // never taken while mu is held
+	lockTime    atomic.Int64
+	lockWaiters atomic.Int64
 
 	down  bool
 	boots int

@@ -1,6 +1,7 @@
 package jenkins
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -35,7 +36,9 @@ func (s *Server) buildWithParameters(c call, job *node) reply {
 		return failure(http.StatusBadRequest, job.fullName()+" is not parameterized")
 	}
 	values, err := bind(job.settings.Parameters, c.Form)
-	if err != nil {
+	if refusal, ok := errors.AsType[invalidValue](err); ok {
+		return failure(http.StatusBadRequest, refusal.Error()).with("X-Error", refusal.Error())
+	} else if err != nil {
 		return failure(http.StatusInternalServerError, err.Error())
 	}
 	return s.submit(c, job, values, http.StatusSeeOther)
@@ -53,12 +56,14 @@ func (s *Server) submit(c call, job *node, values []value, statusIfMerged int) r
 	if job.settings.Vetoed {
 		return redirect(http.StatusFound, c.seenRoot+job.url())
 	}
-	it, merged := s.schedule(job, order{values: values, causes: []cause{{user: s.opts.User}}}, delay)
-	status := http.StatusCreated
-	if merged {
-		status = statusIfMerged
-	}
-	return redirect(status, c.seenRoot+it.url())
+	return s.underQueueLock(func() reply {
+		it, merged := s.schedule(job, order{values: values, causes: []cause{{user: s.opts.User}}}, delay)
+		status := http.StatusCreated
+		if merged {
+			status = statusIfMerged
+		}
+		return redirect(status, c.seenRoot+it.url())
+	})
 }
 
 func (s *Server) scan(c call, n *node) reply {
@@ -74,8 +79,10 @@ func (s *Server) scan(c call, n *node) reply {
 	if err != nil {
 		return failure(http.StatusInternalServerError, err.Error())
 	}
-	s.schedule(n, order{causes: []cause{{user: s.opts.User}}}, delay)
-	return back(c, n.url())
+	return s.underQueueLock(func() reply {
+		s.schedule(n, order{causes: []cause{{user: s.opts.User}}}, delay)
+		return back(c, n.url())
+	})
 }
 
 // parseDelay reads "5sec", "5secs" or a number of milliseconds. The queue

@@ -1,6 +1,7 @@
 package jenkins
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -10,6 +11,7 @@ type buildJSON struct {
 	Actions           func() []actionJSON   `api:"actions"`
 	Artifacts         func() []artifactJSON `api:"artifacts"`
 	Building          bool                  `api:"building"`
+	BuiltOn           *string               `api:"builtOn,optional"`
 	DisplayName       string                `api:"displayName"`
 	Duration          int64                 `api:"duration"`
 	EstimatedDuration int64                 `api:"estimatedDuration"`
@@ -19,6 +21,7 @@ type buildJSON struct {
 	Number            int                   `api:"number,2"`
 	QueueID           int64                 `api:"queueId"`
 	Result            *string               `api:"result"`
+	Runs              func() []*buildJSON   `api:"runs,optional"`
 	Timestamp         int64                 `api:"timestamp"`
 	URL               string                `api:"url,2"`
 }
@@ -43,6 +46,9 @@ type causeJSON struct {
 	Description string `api:"shortDescription,3"`
 	UserID      string `api:"userId,3,optional"`
 	UserName    string `api:"userName,3,optional"`
+
+	UpstreamBuild   int    `api:"upstreamBuild,3,optional"`
+	UpstreamProject string `api:"upstreamProject,3,optional"`
 }
 
 type revisionJSON struct {
@@ -58,12 +64,12 @@ func (v view) build(r *run) *buildJSON {
 	}
 	b := &buildJSON{
 		Class:             "org.jenkinsci.plugins.workflow.job.WorkflowRun",
-		Actions:           func() []actionJSON { return append(r.actions(r.job), actionJSON{}, actionJSON{}) },
+		Actions:           func() []actionJSON { return slices.Concat(r.actions(r.job), r.interruptions(), make([]actionJSON, 2)) },
 		Artifacts:         r.artifacts,
 		Building:          r.building(),
 		DisplayName:       "#" + strconv.Itoa(r.number),
 		EstimatedDuration: -1,
-		FullDisplayName:   strings.ReplaceAll(r.title(), "/", " » "),
+		FullDisplayName:   r.fullDisplayName(),
 		ID:                strconv.Itoa(r.number),
 		InProgress:        r.inProgress(),
 		Number:            r.number,
@@ -72,13 +78,25 @@ func (v view) build(r *run) *buildJSON {
 		URL:               v.root + r.url(),
 	}
 	if r.freestyle {
-		b.Class = "hudson.model.FreeStyleBuild"
+		b.Class, b.BuiltOn = "hudson.model.FreeStyleBuild", &r.output.Agent
+	}
+	if r.job.isConfiguration() {
+		b.Class = "hudson.matrix.MatrixRun"
+	}
+	if r.job.settings.Matrix {
+		b.Class = "hudson.matrix.MatrixBuild"
+		b.Runs = func() (runs []*buildJSON) {
+			for _, child := range r.runs() {
+				runs = append(runs, v.build(child))
+			}
+			return runs
+		}
 	}
 	if r.result != "" {
 		b.Result = &r.result
 	}
 	if r.finished {
-		b.Duration = r.ended.Sub(r.started).Milliseconds()
+		b.Duration = max(r.ended.Sub(r.started).Milliseconds(), 1) // no real build is quicker
 	}
 	return b
 }
@@ -109,6 +127,18 @@ func (o order) actions(job *node) []actionJSON {
 	return actions
 }
 
+// interruptions has "causes" too, which are no causes of the build.
+func (r *run) interruptions() []actionJSON {
+	if r.interruption == "" {
+		return nil
+	}
+	cause := causeJSON{Class: "jenkins.model.CauseOfInterruption$UserInterruption", Description: r.interruption}
+	if r.interruption == CancelledByParent {
+		cause.Class = "org.jenkinsci.plugins.workflow.support.steps.build.BuildTriggerCancelledCause"
+	}
+	return []actionJSON{{Class: "jenkins.model.InterruptedBuildAction", Causes: []causeJSON{cause}}}
+}
+
 func valueView(v value) valueJSON {
 	switch v.kind {
 	case booleanType:
@@ -134,9 +164,16 @@ func causeView(c cause) causeJSON {
 			Class:       "org.jenkinsci.plugins.workflow.cps.replay.ReplayCause",
 			Description: "Replayed #" + strconv.Itoa(c.replayOf),
 		}
+	case c.upstream != nil:
+		class, project := "org.jenkinsci.plugins.workflow.support.steps.build.BuildUpstreamCause", c.upstream.job.fullName()
+		if c.upstream.freestyle {
+			class = "hudson.model.Cause$UpstreamCause"
+		}
+		return causeJSON{Class: class, UpstreamProject: project, UpstreamBuild: c.upstream.number,
+			Description: `Started by upstream project "` + project + `" build number ` + strconv.Itoa(c.upstream.number)}
 	case c.user == "":
 		return causeJSON{Class: "jenkins.branch.BranchIndexingCause", Description: "Branch indexing"}
 	default:
-		return causeJSON{"hudson.model.Cause$UserIdCause", "Started by user " + c.user, c.user, c.user}
+		return causeJSON{Class: "hudson.model.Cause$UserIdCause", Description: "Started by user " + c.user, UserID: c.user, UserName: c.user}
 	}
 }

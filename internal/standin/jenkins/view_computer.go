@@ -49,15 +49,22 @@ func (v view) computers() computersJSON {
 	const oneOff = "hudson.model.OneOffExecutor"
 	controller := computerJSON{Class: "hudson.model.Hudson$MasterComputer", DisplayName: "Built-In Node"}
 	agent := computerJSON{Class: "hudson.slaves.SlaveComputer", DisplayName: "agent"}
+	waiting := map[*run]bool{}
+	for _, it := range v.s.queue {
+		waiting[it.run] = it.kind == placeholder
+	}
 	for _, r := range v.s.running {
 		if r.freestyle {
 			agent.Executors = append(agent.Executors, executorJSON{Current: v.build(r)})
 			continue
 		}
 		controller.OneOff = append(controller.OneOff, executorJSON{Class: oneOff, Current: v.build(r)})
-		if r.checkedOut && !v.s.queueHeld {
+		if r.checkedOut && !v.s.queueHeld && !waiting[r] {
 			agent.Executors = append(agent.Executors, executorJSON{Current: v.nodeStep(r)})
 		}
+	}
+	for _, r := range v.s.leaked {
+		agent.Executors = append(agent.Executors, executorJSON{Current: v.nodeStep(r)})
 	}
 	for range v.s.scans {
 		controller.OneOff = append(controller.OneOff, executorJSON{Class: oneOff, Current: runningScan})

@@ -1,7 +1,5 @@
 package jenkins
 
-import "slices"
-
 // recentBuilds is how many builds a job lists unless allBuilds is asked for.
 const recentBuilds = 100
 
@@ -59,17 +57,14 @@ type folderJSON struct {
 
 type jobJSON struct {
 	identityJSON
-	AllBuilds          list[*buildJSON]  `api:"allBuilds,tree"`
-	Buildable          bool              `api:"buildable"`
-	Builds             list[*buildJSON]  `api:"builds"`
-	Color              string            `api:"color,2"`
-	FirstBuild         func() *buildJSON `api:"firstBuild"`
-	InQueue            bool              `api:"inQueue"`
-	LastBuild          func() *buildJSON `api:"lastBuild"`
-	LastCompletedBuild func() *buildJSON `api:"lastCompletedBuild"`
-	NextBuildNumber    int               `api:"nextBuildNumber"`
-	Property           []jobPropertyJSON `api:"property"`
-	QueueItem          func() *itemJSON  `api:"queueItem"`
+	AllBuilds       list[*buildJSON]  `api:"allBuilds,tree"`
+	Buildable       bool              `api:"buildable"`
+	Builds          list[*buildJSON]  `api:"builds"`
+	ConcurrentBuild bool              `api:"concurrentBuild"`
+	InQueue         bool              `api:"inQueue"`
+	LastBuild       func() *buildJSON `api:"lastBuild"`
+	NextBuildNumber int               `api:"nextBuildNumber"`
+	Property        []jobPropertyJSON `api:"property"`
 }
 
 type jobPropertyJSON struct {
@@ -90,8 +85,12 @@ func (n *node) class() string {
 	switch {
 	case n.project != nil:
 		return "org.jenkinsci.plugins.workflow.multibranch.WorkflowMultiBranchProject"
+	case n.organization != nil:
+		return "jenkins.branch.OrganizationFolder"
 	case !n.isJob():
 		return "com.cloudbees.hudson.plugins.folder.Folder"
+	case n.settings.Matrix:
+		return "hudson.matrix.MatrixProject"
 	case n.settings.Freestyle:
 		return "hudson.model.FreeStyleProject"
 	default:
@@ -100,11 +99,7 @@ func (n *node) class() string {
 }
 
 func (v view) identity(n *node) identityJSON {
-	id := identityJSON{Class: n.class(), DisplayName: n.name, FullName: n.fullName(), Name: n.name, URL: v.root + n.url()}
-	if n.isBranch() {
-		id.DisplayName = refName(n.name)
-	}
-	return id
+	return identityJSON{Class: n.class(), DisplayName: n.displayName(), FullName: n.fullName(), Name: n.name, URL: v.root + n.url()}
 }
 
 func (v view) node(n *node) nodeJSON {
@@ -126,20 +121,16 @@ func (v view) job(n *node) jobJSON {
 		}
 		return v.build(n.builds[count-1-i])
 	}
-	queued := v.s.queuedFor(n)
 	return jobJSON{
-		identityJSON:       v.identity(n),
-		AllBuilds:          list[*buildJSON]{count, newest},
-		Buildable:          n.buildable(),
-		Builds:             list[*buildJSON]{min(count, recentBuilds), newest},
-		Color:              n.color(),
-		FirstBuild:         func() *buildJSON { return newest(count - 1) },
-		InQueue:            queued != nil,
-		LastBuild:          func() *buildJSON { return newest(0) },
-		LastCompletedBuild: func() *buildJSON { return v.build(n.lastCompleted()) },
-		NextBuildNumber:    n.lastNumber + 1,
-		Property:           jobProperties(n),
-		QueueItem:          func() *itemJSON { return v.item(queued) },
+		identityJSON:    v.identity(n),
+		AllBuilds:       list[*buildJSON]{count, newest},
+		Buildable:       n.buildable(),
+		Builds:          list[*buildJSON]{min(count, recentBuilds), newest},
+		ConcurrentBuild: !n.settings.NoConcurrentBuilds || n.settings.AbortPrevious, // the new build starts before the old one ends
+		InQueue:         v.s.queuedFor(n) != nil,
+		LastBuild:       func() *buildJSON { return newest(0) },
+		NextBuildNumber: n.lastNumber + 1,
+		Property:        jobProperties(n),
 	}
 }
 
@@ -147,47 +138,40 @@ func (v view) job(n *node) jobJSON {
 // client cannot rely on the position of the parameters.
 func jobProperties(n *node) []jobPropertyJSON {
 	var properties []jobPropertyJSON
-	if n.isBranch() {
-		properties = append(properties, jobPropertyJSON{Class: "org.jenkinsci.plugins.workflow.multibranch.BranchJobProperty"})
+	for _, p := range n.storedProperties() {
+		properties = append(properties, jobPropertyJSON{Class: p.class})
 	}
 	if len(n.settings.Parameters) == 0 {
 		return properties
 	}
 	declared := jobPropertyJSON{Class: "hudson.model.ParametersDefinitionProperty"}
 	for _, p := range n.settings.Parameters {
+		class, kind := p.definitionType()
 		declared.Definitions = append(declared.Definitions, definitionJSON{
-			Class:   "hudson.model." + p.kind() + "ParameterDefinition",
+			Class:   class,
 			Default: valueView(p.defaultValue()),
 			Name:    p.Name,
-			Type:    p.kind() + "ParameterDefinition",
+			Type:    kind,
 			Choices: p.Choices,
 		})
 	}
 	return append(properties, declared)
 }
 
-func (n *node) lastCompleted() *run {
-	for _, r := range slices.Backward(n.builds) {
-		if r.finished {
-			return r
-		}
+// definitionType gives the _class and the type that the API shows. The type is
+// the class's simple name, except that Extended Choice shows its kind of control.
+func (p Parameter) definitionType() (class, kind string) {
+	const extendedChoice = "com.cwctravel.hudson.plugins.extended_choice_parameter.ExtendedChoiceParameterDefinition"
+	switch p.Type {
+	case "ExtendedChoice":
+		return extendedChoice, "PT_SINGLE_SELECT"
+	case "ExtendedChoiceTextBox":
+		return extendedChoice, "PT_TEXTBOX"
+	case "Git":
+		return "net.uaznia.lukanus.hudson.plugins.gitparameter.GitParameterDefinition", "GitParameterDefinition"
+	case "ActiveChoice":
+		return "org.biouno.unochoice.ChoiceParameter", "ChoiceParameter"
 	}
-	return nil
-}
-
-var colors = map[string]string{
-	"SUCCESS": "blue", "UNSTABLE": "yellow", "FAILURE": "red", "NOT_BUILT": "notbuilt", aborted: "aborted",
-}
-
-func (n *node) color() string {
-	color := "notbuilt"
-	if !n.buildable() {
-		color = "disabled"
-	} else if r := n.lastCompleted(); r != nil {
-		color = colors[r.result]
-	}
-	if len(n.builds) > 0 && !n.builds[len(n.builds)-1].finished {
-		color += "_anime"
-	}
-	return color
+	kind = p.kind() + "ParameterDefinition"
+	return "hudson.model." + kind, kind
 }

@@ -20,7 +20,6 @@ type itemJSON struct {
 	Buildable    bool                  `api:"buildable,999"`
 	ID           int64                 `api:"id,999"`
 	InQueueSince int64                 `api:"inQueueSince,999"`
-	Params       string                `api:"params,999"`
 	Stuck        bool                  `api:"stuck,999"`
 	Task         taskJSON              `api:"task,999"`
 	URL          string                `api:"url,999"`
@@ -50,20 +49,13 @@ func (v view) queue() queueJSON {
 	return queueJSON{Class: "hudson.model.Queue", Items: listOf(items, v.item)}
 }
 
-// item maps nil to nil.
 func (v view) item(it *queueItem) *itemJSON {
-	if it == nil {
-		return nil
-	}
 	j := &itemJSON{
 		Actions:      it.actions(it.task),
 		ID:           it.id,
 		InQueueSince: it.since.UnixMilli(),
 		Task:         func() nodeJSON { return v.node(it.task) },
 		URL:          it.url(),
-	}
-	for _, value := range it.values {
-		j.Params += "\n" + value.summary()
 	}
 	if it.kind == placeholder {
 		name := "part of " + it.run.title()
@@ -77,6 +69,9 @@ func (v view) item(it *queueItem) *itemJSON {
 		j.Class, j.Why = "hudson.model.Queue$WaitingItem", new("In the quiet period")
 	case it.kind == scanRequest:
 		j.Class, j.Why, j.Blocked = "hudson.model.Queue$BlockedItem", new("A scan is already under way"), true
+	case it.noMachine != "":
+		j.Class, j.Why = "hudson.model.Queue$BuildableItem", new("There are no nodes with the label ‘"+it.noMachine+"’")
+		j.Buildable, j.Stuck = true, true
 	default:
 		j.Class, j.Why, j.Buildable = "hudson.model.Queue$BuildableItem", new("Waiting for next available executor"), true
 	}

@@ -63,6 +63,9 @@ func Check(t testing.TB, next http.Handler) http.Handler {
 		mu.Lock()
 		defer mu.Unlock()
 		for _, e := range traffic {
+			if e.request.URL.Path == "/graphql" { // the description covers the REST API alone
+				continue
+			}
 			if err := d.check(e.request, e.answer); err != nil {
 				t.Errorf("openapi: %s %s: %v", e.request.Method, e.request.URL.RequestURI(), err)
 			}

@@ -32,12 +32,27 @@ function renew(part, fresh) {
   }
   const active = document.activeElement;
   const focused = active && active !== part && part.contains(active) ? nameOf(active) : "";
+  const target = part.querySelector(":target, .target"); // a new element is never the address's target
   part.replaceChildren(...fresh.childNodes);
+  if (target) {
+    document.getElementById(target.id)?.classList.add("target");
+  }
   if (focused) {
     const stops = /** @type {NodeListOf<HTMLElement>} */ (part.querySelectorAll("a, summary, [tabindex]"));
     [...stops].find((stop) => nameOf(stop) === focused)?.focus({ preventScroll: true });
   }
   return true;
+}
+
+/** Moves on from an address that has come to show another page, as the root does when a project is added.
+ * @returns {void} */
+function leave() {
+  const own = new URL(`${document.body.dataset.project}${location.search}`, location.href);
+  if (document.body.classList.contains("grid") && own.pathname !== location.pathname) {
+    location.replace(own);
+  } else {
+    location.reload();
+  }
 }
 
 let lastFresh = new Date();
@@ -53,6 +68,10 @@ async function refresh() {
       throw new Error(response.statusText);
     }
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    if (page.body.className !== document.body.className || page.body.dataset.project !== document.body.dataset.project) {
+      leave();
+      return;
+    }
     const behind = [...page.querySelectorAll("[data-live]")].filter((fresh) => {
       const part = document.getElementById(fresh.id);
       return part && !renew(part, fresh);
@@ -73,5 +92,10 @@ if (!document.getElementById("refusal")) {
   control.hidden = false;
   control.addEventListener("change", refresh);
   document.addEventListener("visibilitychange", refresh);
+  addEventListener("pageshow", (event) => {
+    if (event.persisted) { // Back has brought the page out of the browser's cache, with what was last typed into it
+      /** @type {HTMLFormElement | null} */ (document.querySelector("form.filters"))?.reset();
+    }
+  });
   setTimeout(keepFresh, every);
 }

@@ -1,0 +1,41 @@
+package report
+
+import (
+	"slices"
+
+	"ci-bot/internal/build"
+	"ci-bot/internal/ci"
+	"ci-bot/internal/config"
+)
+
+// branchReply words the reply to a run command for a branch. It claims no more than that the head has been asked.
+func (w Writer) branchReply(a ci.Answer, s ci.State) []string {
+	var asked []string
+	for _, item := range a.Items {
+		if item.Effect == ci.PassedOn {
+			asked = append(asked, item.Variant)
+		}
+	}
+	if a.On.Failed {
+		asked = append(asked, "whatever has not passed there")
+	}
+	if asked == nil && a.WhyNot() == ci.NoMatch {
+		return []string{w.unknown(a)}
+	} else if asked == nil {
+		return w.withUnknown(a, "Nothing was started on "+code(a.On.Name)+".")
+	}
+	text := "Asked for on " + code(a.On.Name) + " at " + build.Short(a.On.Commit) + " : [" + joinAtMost(asked, maxListed) + "]. That commit's statuses show what comes of it"
+	if page := w.page(ci.Branch(s.Subject.Repository, a.On.Name, a.On.Commit)); page != "" {
+		text += ", as does [the dashboard](<" + page + ">)"
+	}
+	return w.withUnknown(a, text+".")
+}
+
+// branchUsage returns the help's row for building a branch, if the project builds any.
+func (w Writer) branchUsage() (rows [][2]string) {
+	branches := slices.DeleteFunc(slices.Clone(w.Project.Branches), config.IsQueueBranch)
+	if len(branches) > 0 {
+		rows = append(rows, [2]string{"run ci [" + w.Project.Jobs[0].Name + "] on BRANCH", "build the tip of " + joinAtMost(each(branches, code), 5) + " (committers)"})
+	}
+	return rows
+}
