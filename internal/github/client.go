@@ -34,6 +34,7 @@ type Client struct {
 	api           *gh.Client
 	limiter       *limiter       // set if the client uses a token
 	installations *installations // set if the client is an App
+	resolve       Resolver       // nil unless ResolveWith was called
 	appID         int64
 	login         atomic.Pointer[string]
 }

@@ -55,7 +55,20 @@ type Resolver func(ctx context.Context, repository string) (Identity, error)
 // ResolveWith makes the client send each request about a repository to the present name that resolve gives. If
 // resolve fails, the request is not sent. Call it before the client is used.
 func (c *Client) ResolveWith(resolve Resolver) {
+	c.resolve = resolve
 	c.api = newAPI(c.api.BaseURL, &resolving{resolve: resolve, repos: c.api.BaseURL.Path + "repos/", next: c.api.Client().Transport})
+}
+
+// presentName resolves a repository's name for a request that has it in its body, where the transport cannot replace it.
+func (c *Client) presentName(ctx context.Context, repository string) (string, error) {
+	if c.resolve == nil {
+		return repository, nil
+	}
+	identity, err := c.resolve(ctx, strings.ToLower(repository))
+	if err != nil {
+		return "", unresolved(err)
+	}
+	return identity.Name, nil
 }
 
 type identityKey struct{}

@@ -73,6 +73,9 @@ func (l *limiter) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	response.Body = io.NopCloser(bytes.NewReader(body))
 
+	if q, metered := quotaOf(response, time.Now()); onGraphQLQuota(response) && metered && q.Remaining == 0 && Limited(response, body) {
+		return nil, limited(q.Reset.Add(time.Second)) // requests to the REST API may go on
+	}
 	until, refused := l.observe(response, body)
 	if !until.IsZero() {
 		// Should this fail, the next request is refused and tells us again.
@@ -90,6 +93,8 @@ func (l *limiter) RoundTrip(r *http.Request) (*http.Response, error) {
 func Limited(response *http.Response, body []byte) bool {
 	says := func(words string) bool { return bytes.Contains(body, []byte(words)) }
 	switch response.StatusCode {
+	case http.StatusOK:
+		return onGraphQLQuota(response) && namesRateLimit(body)
 	case http.StatusForbidden:
 		_, told := headerNumber(response, "Retry-After")
 		q, metered := quotaOf(response, time.Now())
@@ -105,7 +110,7 @@ func Limited(response *http.Response, body []byte) bool {
 func (l *limiter) observe(response *http.Response, body []byte) (until time.Time, refused bool) {
 	now := time.Now()
 	q, metered := quotaOf(response, now)
-	metered = metered && response.Header.Get("X-RateLimit-Resource") != "graphql" // which has a quota of its own
+	metered = metered && !onGraphQLQuota(response)
 	retryAfter, told := headerNumber(response, "Retry-After")
 	spent := metered && q.Remaining == 0
 	refused = Limited(response, body)

@@ -3,7 +3,6 @@ package github
 import (
 	"context"
 	"errors"
-	"net/http"
 	"strings"
 	"time"
 
@@ -84,8 +83,8 @@ func (c *Client) Dequeue(ctx context.Context, subject ci.Subject) error {
 	}
 	// The reading may be from before it was enqueued, so it is believed only once GitHub has refused too.
 	err = c.graphQL(ctx, subject, "take it out of the merge queue", dequeueMutation, queueVariables{ID: pr.ID}, nil)
-	// "Something went wrong" is how GitHub words a fault or a timeout of its own, which is no refusal.
-	if !pr.Queued && errors.Is(err, errGraphQL) && !call.Is(err, call.NotDone) && !strings.Contains(err.Error(), "Something went wrong") {
+	// An error of an unknown type, such as a timeout of GitHub's own, is no refusal.
+	if !pr.Queued && errors.Is(err, errGraphQL) && !call.Is(err, call.NotDone) && !call.Is(err, call.Unknown) {
 		return nil
 	}
 	return err
@@ -97,51 +96,14 @@ func (c *Client) queuedPull(ctx context.Context, subject ci.Subject) (queuedPull
 			PullRequest queuedPull `json:"pullRequest"`
 		} `json:"repository"`
 	}
-	owner, name := split(subject.Repository)
-	err := c.graphQL(ctx, subject, "read the merge queue", queueQuery, queueVariables{Owner: owner, Name: name, Number: subject.Number}, &data)
+	repository, err := c.presentName(ctx, subject.Repository)
+	if err != nil {
+		return queuedPull{}, err
+	}
+	owner, name := split(repository)
+	err = c.graphQL(ctx, subject, "read the merge queue", queueQuery, queueVariables{Owner: owner, Name: name, Number: subject.Number}, &data)
 	if err == nil && data.Repository.PullRequest.ID == "" {
 		err = &call.Failure{Reason: "GitHub's answer names no pull request"}
 	}
 	return data.Repository.PullRequest, err
-}
-
-// errGraphQL is in the failure of a request that GitHub answered with a list of errors.
-var errGraphQL = errors.New("GraphQL error")
-
-// graphQL sends one query or mutation. Its errors come with the status 200.
-func (c *Client) graphQL(ctx context.Context, subject ci.Subject, doing, query string, variables queueVariables, data any) error {
-	path := "graphql"
-	if strings.HasSuffix(c.api.BaseURL.Path, "/api/v3/") { // GitHub Enterprise Server has it at /api/graphql
-		path = "../graphql"
-	}
-	request, err := c.api.NewRequest(http.MethodPost, path, struct {
-		Query     string         `json:"query"`
-		Variables queueVariables `json:"variables"`
-	}{query, variables})
-	answer := struct {
-		Data   any `json:"data"`
-		Errors []struct {
-			Type    string `json:"type"`
-			Message string `json:"message"`
-		} `json:"errors"`
-	}{Data: data}
-	if err == nil {
-		_, err = c.api.Do(onBehalfOf(ctx, subject.Repository), request, &answer)
-	}
-	if err != nil || len(answer.Errors) == 0 {
-		return failure(doing, err)
-	}
-	first := answer.Errors[0]
-	f := &call.Failure{Reason: "GitHub says: " + first.Message, Err: errGraphQL}
-	switch first.Type {
-	case "UNPROCESSABLE":
-		f.Cause = causeOfRefusal(first.Message)
-	case "FORBIDDEN", "INSUFFICIENT_SCOPES":
-		f.Cause, f.Reason = call.Denied, "GitHub does not let ci-bot "+doing
-	case "NOT_FOUND":
-		f.Cause = call.Missing
-	case "RATE_LIMITED", "RATE_LIMIT":
-		f.Cause = call.NotDone
-	}
-	return f
 }

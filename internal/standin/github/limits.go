@@ -20,7 +20,9 @@ const (
 type Limit struct {
 	Status    int // 403 (the default) or 429
 	Secondary bool
-	Until     time.Time
+	// GraphQL puts the limit on that API, which has a quota of its own and refuses with the status 200.
+	GraphQL bool
+	Until   time.Time
 }
 
 // Usage counts what the API has been asked to do.
@@ -48,11 +50,15 @@ type quota struct {
 func (s *Server) Limit(l Limit) {
 	s.mu.Lock()
 	defer s.unlock()
+	q := &s.quota
+	if l.GraphQL {
+		q = &s.graphQLQuota
+	}
 	if l.Secondary {
-		s.quota.secondary = l
+		q.secondary = l
 		return
 	}
-	s.quota.remaining, s.quota.reset, s.quota.status = 0, l.Until, l.Status
+	q.remaining, q.reset, q.status = 0, l.Until, l.Status
 }
 
 // SetRemaining sets what is left of this hour's quota.
@@ -114,9 +120,37 @@ func (q *quota) refuse(now time.Time, h http.Header) (answer, bool) {
 	return answer{}, false
 }
 
+// withinGraphQLLimits answers a request to the GraphQL API, unless a limit refuses it. Of the limits on the REST API,
+// only a secondary one applies.
+func (s *Server) withinGraphQLLimits(h http.Header, serve func() answer) answer {
+	q, now := &s.graphQLQuota, s.opts.Now()
+	q.renew(now)
+	defer func() {
+		setQuotaHeaders(h, hourlyQuota, q.remaining, q.reset)
+		h.Set("X-RateLimit-Resource", "graphql")
+	}()
+	a, limited := q.refuse(now, h)
+	switch {
+	case now.Before(s.quota.secondary.Until):
+		a, _ = s.quota.refuse(now, h)
+	case !limited:
+		q.remaining--
+		s.usage.Charged++
+		return serve()
+	case now.Before(q.secondary.Until): // GitHub describes no type for this error
+		a = graphQLError("", secondaryMessage)
+	default:
+		a = graphQLError("RATE_LIMITED", "API rate limit exceeded for user.")
+	}
+	s.usage.WhileLimited++
+	return a
+}
+
+const secondaryMessage = "You have exceeded a secondary rate limit. Please wait a few minutes before you try again."
+
 func secondaryRefusal(status int) answer {
 	return answer{status: status, body: errorJSON{
-		Message: "You have exceeded a secondary rate limit. Please wait a few minutes before you try again.",
+		Message: secondaryMessage,
 		Docs:    limitDocs + "#about-secondary-rate-limits",
 	}}
 }

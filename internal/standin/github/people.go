@@ -36,11 +36,22 @@ func (s *Server) SetMembership(team, login, state string) {
 	s.memberships[membership{fold(team), fold(login)}] = state
 }
 
-// account creates a user on first mention and keeps that spelling.
+// ReplaceAccount gives a login to a new account, as when its holder has changed theirs and somebody else has taken it.
+// The login's roles and teams are then the new account's.
+func (s *Server) ReplaceAccount(login string) {
+	s.mu.Lock()
+	defer s.unlock()
+	delete(s.accounts, fold(login))
+	s.accountIDs.Delete(fold(login))
+	s.account(login)
+}
+
+// account creates a user on first mention and keeps that spelling. Its id is the same in every repository.
 func (s *Server) account(login string) *userJSON {
 	u := s.accounts[fold(login)]
 	if u == nil {
-		u = newUserJSON(s.nextID(), login)
+		id, _ := cmp.Or(s.host, s).accountIDs.LoadOrStore(fold(login), s.nextID())
+		u = newUserJSON(id.(int64), login)
 		s.accounts[fold(login)] = u
 	}
 	return u

@@ -1,11 +1,14 @@
 package github
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
 )
+
+const graphQLRoute = "POST /graphql"
 
 type removalJSON struct {
 	At     time.Time `json:"createdAt"`
@@ -27,7 +30,7 @@ func (s *Server) dequeue(p *issue, reason string) {
 }
 
 type graphQLErrorJSON struct {
-	Type    string `json:"type"`
+	Type    string `json:"type,omitempty"`
 	Message string `json:"message"`
 }
 
@@ -55,7 +58,7 @@ func (s *Server) graphQL(r *http.Request) answer {
 	}
 	v := in.Variables
 	i := slices.IndexFunc(s.issues, func(p *issue) bool {
-		return p.isPull && (v.ID == s.pullJSON(p).NodeID || v.Number == p.Number && strings.EqualFold(v.Owner+"/"+v.Name, s.opts.Repository))
+		return p.isPull && (v.ID == s.pullJSON(p).NodeID || v.Number == p.Number && s.answersTo(v.Owner+"/"+v.Name))
 	})
 	if i < 0 {
 		return graphQLError("NOT_FOUND", "Could not resolve to a PullRequest.")
@@ -66,7 +69,7 @@ func (s *Server) graphQL(r *http.Request) answer {
 	case !strings.Contains(in.Query, "dequeuePullRequest("):
 		return ok(graphQLJSON{Data: s.queuedPullJSON(p)})
 	case !p.Queued:
-		return graphQLError("UNPROCESSABLE", "Pull request is not in the queue")
+		return graphQLError("UNPROCESSABLE", fmt.Sprintf("Failed to remove PR #%d", p.Number))
 	default:
 		s.dequeue(p, "manual")
 		return ok(graphQLJSON{Data: struct{}{}})

@@ -38,6 +38,12 @@ func (s *Server) rename(repository string) {
 	s.emit("repository", s.envelope(action, s.owner))
 }
 
+// answersTo reports whether a name is the repository's, or a former one that no repository from AddRepository has taken.
+func (s *Server) answersTo(name string) bool {
+	_, taken := s.neighbours.Load(fold(name))
+	return fold(name) == fold(s.opts.Repository) || s.formerNames[fold(name)] && !taken
+}
+
 func (s *Server) pathByID() string { return fmt.Sprint("/repositories/", s.opts.ID) }
 
 // byName turns a request that names the repository by its id into one that has its present name.

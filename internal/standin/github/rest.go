@@ -18,7 +18,7 @@ type endpoint func(*http.Request) answer
 func (s *Server) routes() *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.Handle("/", s.handler(func(*http.Request) answer { return notFound() }))
-	mux.Handle("POST /graphql", s.handler(s.graphQL))
+	mux.Handle(graphQLRoute, s.handler(s.graphQL))
 	mux.Handle("GET /user", s.handler(s.getUser))
 	mux.HandleFunc("GET /login/oauth/authorize", s.authorize)
 	mux.HandleFunc("POST /login/oauth/authorize", s.authorize)
@@ -132,6 +132,11 @@ func (s *Server) exchange(h http.Header, r *http.Request, serve endpoint) (statu
 	if !s.authorised(r) {
 		setQuotaHeaders(h, anonymousQuota, anonymousQuota-1, now.Add(time.Hour))
 		return http.StatusUnauthorized, encode(failure(http.StatusUnauthorized, "Bad credentials").body)
+	}
+
+	if r.Pattern == graphQLRoute {
+		a := s.withinGraphQLLimits(h, func() answer { return s.afterMove(h, r, serve) })
+		return a.status, encode(a.body)
 	}
 
 	s.quota.renew(now)

@@ -49,6 +49,7 @@ type Server struct {
 
 	host       *Server  // set for a repository from AddRepository
 	neighbours sync.Map // those that it has made, by name in lower case
+	accountIDs sync.Map // of the accounts here and in those repositories, by login in lower case
 
 	mu      sync.Mutex
 	serial  int64
@@ -81,9 +82,9 @@ type Server struct {
 	formerNames map[string]bool      // in lower case
 	outsiders   map[string]time.Time // the tokens from before a transfer
 
-	tokens map[string]time.Time // the installation's, with their ends
-	quota  quota
-	usage  Usage
+	tokens              map[string]time.Time // the installation's, with their ends
+	quota, graphQLQuota quota
+	usage               Usage
 }
 
 // New returns a repository that has a master branch and nothing else.
