@@ -37,6 +37,7 @@ var (
 	errNotBegunHere = &Failure{http.StatusBadRequest, "This sign-in was not begun in this browser, was finished already, or took over ten minutes. Sign in again."}
 	errCancelled    = &Failure{http.StatusForbidden, "Signing in was cancelled on GitHub."}
 	errBadCode      = &Failure{http.StatusBadRequest, "GitHub refused the code, which has expired or was used already. Sign in again."}
+	errUnverified   = &Failure{http.StatusForbidden, "Your primary email address on GitHub is not verified. Verify it in your settings there, and sign in again."}
 	errGitHub       = &Failure{http.StatusBadGateway, "GitHub did not sign you in. Try again, and if that fails too, ci-bot's log tells its admin why."}
 )
 
@@ -82,8 +83,11 @@ func (s *Service) identify(ctx context.Context, code, verifier string) (session 
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	token, err := s.oauth.Exchange(context.WithValue(ctx, oauth2.HTTPClient, client), code, oauth2.VerifierOption(verifier))
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		if refusal.ErrorCode == "bad_verification_code" {
+		switch refusal.ErrorCode {
+		case "bad_verification_code":
 			return session, errBadCode
+		case "unverified_user_email":
+			return session, errUnverified
 		}
 		// The library's own text has the answer's body, in which a proxy may have quoted the request.
 		err = fmt.Errorf("GitHub answers %d %.100q", refusal.Response.StatusCode, refusal.ErrorCode)

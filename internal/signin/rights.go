@@ -41,8 +41,26 @@ func (s *Service) mayRead(ctx context.Context, p Person, repository string) bool
 	if !known || visibility.Public || !p.SignedIn() {
 		return known && visibility.Public
 	}
-	answer, known := s.ask(ctx, p, repository, authz.Question{Login: p.Login})
-	return known && answer.Permission != "" && answer.Permission != "none"
+	rights, known := s.ask(ctx, p, repository, authz.Question{Login: p.Login})
+	return known && !p.hasLostLogin(rights) && rights.Permission != "" && rights.Permission != "none"
+}
+
+// Confirm returns p if their login is still theirs, and nobody if they have changed it and another account has taken it.
+// Teams, the config's lists and commands all go by the login alone. If known is false, GitHub has not lately said which.
+func (s *Service) Confirm(ctx context.Context, p Person, repository string) (_ Person, known bool) {
+	if !p.SignedIn() {
+		return p, true
+	}
+	rights, known := s.ask(ctx, p, repository, authz.Question{Login: p.Login})
+	if p.hasLostLogin(rights) {
+		return Person{}, true
+	}
+	return p, known
+}
+
+// hasLostLogin reports whether GitHub's answer about a person's login is about another account.
+func (p Person) hasLostLogin(rights github.Rights) bool {
+	return rights.UserID != 0 && rights.UserID != p.UserID
 }
 
 // askVisibility fails if another repository has taken the name, since the records under it are still the former one's.
@@ -59,7 +77,7 @@ func (s *Service) askVisibility(ctx context.Context, repository string, last git
 }
 
 // Role returns the highest role that GitHub has lately confirmed for a person in a project, apart from being a pull
-// request's author. If certain is false, an answer that could raise it is missing.
+// request's author. The person must have passed Confirm. If certain is false, an answer that could raise it is missing.
 func (s *Service) Role(ctx context.Context, p Person, repository string, project *matrix.Project) (role authz.Role, certain bool) {
 	if !p.SignedIn() {
 		return authz.Stranger, true
@@ -68,8 +86,8 @@ func (s *Service) Role(ctx context.Context, p Person, repository string, project
 	standing := authz.Judge(project.Access, p.Login, "", answers)
 	for wanted := authz.Admin; wanted > standing.Role; wanted-- {
 		for _, question := range standing.Open[wanted] {
-			if answer, known := s.ask(ctx, p, repository, question); known {
-				answers[question] = answer
+			if rights, known := s.ask(ctx, p, repository, question); known {
+				answers[question] = rights.Answer
 			}
 		}
 		standing = authz.Judge(project.Access, p.Login, "", answers)
@@ -77,13 +95,9 @@ func (s *Service) Role(ctx context.Context, p Person, repository string, project
 	return standing.Role, standing.Undecided(standing.Role+1) == nil
 }
 
-func (s *Service) ask(ctx context.Context, p Person, repository string, q authz.Question) (_ authz.Answer, known bool) {
+func (s *Service) ask(ctx context.Context, p Person, repository string, q authz.Question) (_ github.Rights, known bool) {
 	key := fmt.Sprint(repository, " ", p.UserID, " ", p.Login, " ", q.Team)
-	rights, known := s.rights.get(ctx, key, func(ctx context.Context, last github.Rights) (github.Rights, error) {
+	return s.rights.get(ctx, key, func(ctx context.Context, last github.Rights) (github.Rights, error) {
 		return s.options.GitHub.AskAgain(ctx, repository, q, last)
 	})
-	if rights.UserID != 0 && rights.UserID != p.UserID { // they have changed their login, and somebody else has taken it
-		return authz.Answer{Permission: "none"}, known
-	}
-	return rights.Answer, known
 }

@@ -114,9 +114,13 @@ func (s *Site) judge(r *http.Request) (v visit, err error) {
 		return v, refuse(http.StatusNotFound, "There is no such project, or it is private and you are not signed in as somebody who may read it. "+
 			"A project is also hidden while GitHub does not answer.")
 	}
-	var certain bool
-	switch v.role, certain = s.SignIn.Role(ctx, v.Person, repository, project); {
-	case readerRoutes[r.Pattern], v.role >= authz.Committer:
+	var confirmed, certain bool
+	if v.Person, confirmed = s.SignIn.Confirm(ctx, v.Person, repository); confirmed {
+		v.role, certain = s.SignIn.Role(ctx, v.Person, repository, project)
+	}
+	isPress := r.Method == http.MethodPost // it is stored under the login, which must therefore still be theirs
+	switch {
+	case readerRoutes[r.Pattern] && (confirmed || !isPress), v.role >= authz.Committer:
 		return v, nil
 	case !v.SignedIn():
 		return v, refuse(http.StatusUnauthorized, "This is for the project's committers. Sign in to see it.")

@@ -33,7 +33,8 @@ const confidential = "Confidential"
 
 func newClosedSite(t *testing.T) *closedSite {
 	s := &closedSite{site: newSite(t), github: standin.New(standin.Options{Repository: "a/b", Token: "token", Private: true})}
-	s.github.SetOAuthClient(standin.OAuthClient{ID: "id", Secret: "secret", Callback: "http://ci.invalid" + signin.CallbackPath, People: []string{"stranger", "reader", "committer"}})
+	s.github.SetOAuthClient(standin.OAuthClient{ID: "id", Secret: "secret", Callback: "http://ci.invalid" + signin.CallbackPath,
+		People: []string{"stranger", "reader", "committer", "newcomer"}, Unverified: []string{"newcomer"}})
 	s.github.SetPermission("reader", "read")
 	s.github.SetPermission("committer", "write")
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -80,10 +81,18 @@ func serve(handler http.Handler, method, address, form string, cookies []*http.C
 }
 
 // as returns the cookies of somebody who has signed in.
-func (s *closedSite) as(login string) []*http.Cookie {
+func (s *closedSite) as(login string) []*http.Cookie { return s.signIn(login).Result().Cookies() }
+
+// formToken returns the token that a session's pages put in their forms.
+func (s *closedSite) formToken(cookies []*http.Cookie) string {
+	return regexp.MustCompile(`name="token" value="(\w+)"`).FindStringSubmatch(serve(s.handler, http.MethodGet, "/", "", cookies).Body.String())[1]
+}
+
+// signIn goes through the web flow, and returns the callback's answer.
+func (s *closedSite) signIn(login string) *httptest.ResponseRecorder {
 	begun := serve(s.handler, http.MethodGet, "/auth/sign-in", "", nil)
 	back := serve(s.github, http.MethodPost, begun.Header().Get("Location"), "person="+login, nil).Header().Get("Location")
-	return serve(s.handler, http.MethodGet, back, "", begun.Result().Cookies()).Result().Cookies()
+	return serve(s.handler, http.MethodGet, back, "", begun.Result().Cookies())
 }
 
 // walk requests every route, with a repository in place of the path's wildcards, and returns the answers by pattern.
@@ -164,17 +173,45 @@ func TestAProjectIsHiddenWhileItsNameStandsForAnotherRepository(t *testing.T) {
 
 func TestASessionGetsNoRightsFromWhoeverTakesItsLogin(t *testing.T) {
 	s := newClosedSite(t)
-	former := s.as("committer")
-	s.github = standin.New(standin.Options{Repository: "a/b", Token: "token", Private: true})
-	s.github.AddRepository("c/open", false)
-	s.github.SetPermission("committer", "write") // an account with another id
+	s.Config().Projects["a/b"].Access.Admins.Teams = []string{"a/admins"}
+	former := s.as("stranger")
+	form := "seen=0&verb=pause&list=all&token=" + s.formToken(former)
+	s.github.ReplaceAccount("stranger")
+	s.github.SetPermission("stranger", "write")
+	s.github.SetMembership("a/admins", "stranger", "active")
 	s.wantHidden("the login's former owner", former)
+
+	s.github.SetPrivate(false)
+	for _, answer := range []*httptest.ResponseRecorder{
+		serve(s.handler, http.MethodGet, "/api/v1/projects/a/b/config", "", former),
+		serve(s.handler, http.MethodPost, "/projects/a/b/press", form, former),
+	} {
+		if answer.Code != http.StatusUnauthorized {
+			t.Errorf("in a public repository: %d %.80s", answer.Code, answer.Body)
+		}
+	}
+	if answer := serve(s.handler, http.MethodGet, "/api/v1/projects/a/b/config", "", s.as("stranger")); answer.Code != http.StatusOK {
+		t.Errorf("the login's new owner: %d %s", answer.Code, answer.Body)
+	}
+}
+
+func TestAnAccountIsTheSameInEveryProject(t *testing.T) {
+	s := newClosedSite(t)
+	if answer := serve(s.handler, http.MethodGet, "/projects/c/open/admin", "", s.as("stranger")); answer.Code != http.StatusOK {
+		t.Errorf("that project's admin: %d", answer.Code)
+	}
+}
+
+func TestSomebodyWithoutAVerifiedAddressIsToldWhatToDo(t *testing.T) {
+	if answer := newClosedSite(t).signIn("newcomer"); answer.Code != http.StatusForbidden || !strings.Contains(answer.Body.String(), "Verify it") {
+		t.Errorf("%d %s", answer.Code, answer.Body)
+	}
 }
 
 func TestAPressIsReadStrictly(t *testing.T) {
 	s := newClosedSite(t)
 	reader := s.as("reader")
-	token := regexp.MustCompile(`name="token" value="(\w+)"`).FindStringSubmatch(serve(s.handler, http.MethodGet, "/", "", reader).Body.String())[1]
+	token := s.formToken(reader)
 	for form, want := range map[string]string{
 		"token=other&seen=0&verb=pause&list=all":                                 "403 from another site",
 		"seen=0&verb=merge&list=all":                                             "400 not that of a button",

@@ -3,6 +3,8 @@ package github
 import (
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/json"
+	"fmt"
 	"html/template"
 	"net/http"
 	"net/url"
@@ -15,6 +17,8 @@ import (
 const (
 	codeLife      = 10 * time.Minute
 	userTokenLife = 8 * time.Hour
+	// refreshTokenLife is only reported, since nothing here takes a refresh token.
+	refreshTokenLife = 184 * 24 * time.Hour
 )
 
 // OAuthClient is an application that people sign in to by GitHub's web flow.
@@ -22,6 +26,7 @@ type OAuthClient struct {
 	ID, Secret string
 	Callback   string   // matched exactly, as for a GitHub App
 	People     []string // who can sign in; the page offers each of them, in place of asking for a password
+	Unverified []string // those of them who have not verified their primary email address, and so get no token
 }
 
 // oauth is the state of the web flow.
@@ -106,11 +111,15 @@ func (s *Server) accessToken(w http.ResponseWriter, r *http.Request) {
 	body, kind := []byte(fields.Encode()), "application/x-www-form-urlencoded"
 	if strings.Contains(r.Header.Get("Accept"), "application/json") {
 		body, kind = encode(struct {
-			Token       string `json:"access_token,omitempty"`
-			Type        string `json:"token_type,omitempty"`
-			Error       string `json:"error,omitempty"`
-			Description string `json:"error_description,omitempty"`
-		}{fields.Get("access_token"), fields.Get("token_type"), fields.Get("error"), fields.Get("error_description")}), "application/json"
+			Token       string      `json:"access_token,omitempty"`
+			Type        string      `json:"token_type,omitempty"`
+			Life        json.Number `json:"expires_in,omitempty"`
+			Refresh     string      `json:"refresh_token,omitempty"`
+			RefreshLife json.Number `json:"refresh_token_expires_in,omitempty"`
+			Error       string      `json:"error,omitempty"`
+			Description string      `json:"error_description,omitempty"`
+		}{fields.Get("access_token"), fields.Get("token_type"), json.Number(fields.Get("expires_in")), fields.Get("refresh_token"),
+			json.Number(fields.Get("refresh_token_expires_in")), fields.Get("error"), fields.Get("error_description")}), "application/json"
 	}
 	w.Header().Set("Content-Type", kind+"; charset=utf-8")
 	_, _ = w.Write(body) // a client that hung up has still used its code
@@ -134,9 +143,13 @@ func (s *Server) redeem(r *http.Request) url.Values {
 	if !s.now().Before(granted.ends) || granted.challenge != "" && granted.challenge != base64.RawURLEncoding.EncodeToString(verifier[:]) {
 		return oauthError("bad_verification_code")
 	}
+	if slices.Contains(client.Unverified, granted.login) {
+		return oauthError("unverified_user_email")
+	}
 	token := "ghu_" + s.freshHex()[:36]
 	s.oauth.tokens[token] = authorisation{login: granted.login, ends: s.now().Add(userTokenLife)}
-	return url.Values{"access_token": {token}, "token_type": {"bearer"}, "scope": {""}}
+	return url.Values{"access_token": {token}, "token_type": {"bearer"}, "scope": {""}, "expires_in": {fmt.Sprint(int(userTokenLife.Seconds()))},
+		"refresh_token": {"ghr_" + s.freshHex()[:36]}, "refresh_token_expires_in": {fmt.Sprint(int(refreshTokenLife.Seconds()))}}
 }
 
 func oauthError(code string) url.Values {
