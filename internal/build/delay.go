@@ -19,7 +19,7 @@ const (
 type Delay struct {
 	Why    string    `json:"why,omitempty"`
 	SeenAt time.Time `json:"seenAt,omitzero"`
-	// IdleSince is when a pipeline began to wait with no machine at all; zero if it has one.
+	// IdleSince is when a running build began to wait with no machine at all; zero if it has one.
 	IdleSince time.Time `json:"idleSince,omitzero"`
 }
 

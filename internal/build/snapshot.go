@@ -45,8 +45,8 @@ type Snapshot struct {
 	Interruption string // why it was aborted, if Jenkins says
 
 	// Only the watcher's listing sets the fields below.
-	Wait      QueueWait // of a queue item, or of a pipeline's step that has waited longest
-	OnMachine bool      // a step of the pipeline holds a machine
+	Wait      QueueWait // of a queue item, or of the build's step or matrix run that has waited longest
+	OnMachine bool      // one of its steps or matrix runs holds a machine
 }
 
 // QueueWait is what Jenkins says of something that waits in its queue.

@@ -64,6 +64,8 @@ type Finding struct {
 	MoreChildren bool
 	// FailedItself says that the build has a failure of its own, whatever became of its children.
 	FailedItself bool
+	// FailedBranches counts the parallel branches that failed. A failed child accounts for at most one.
+	FailedBranches int
 }
 
 // Read reads a failed build's log to its end. Only r can make it fail.
@@ -86,7 +88,7 @@ func Read(r io.Reader, o Options) (Finding, error) {
 	f.Locations = log.locations(c.pipeline.workspaces)
 	f.Stage, f.Agent = c.pipeline.locate(log, cause)
 	f.Children, f.MoreChildren = c.pipeline.listChildren(), c.pipeline.moreChildren
-	f.FailedItself = log.failedItself(f.Children)
+	f.FailedItself, f.FailedBranches = log.ownFailures()
 	return f, nil
 }
 

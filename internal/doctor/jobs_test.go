@@ -226,3 +226,13 @@ func TestTheParametersOfTrialsAndCompanions(t *testing.T) {
 		{"declared", spec, readableJob(standin.Job{Parameters: all}), `ok +variant a`},
 	})
 }
+
+func TestBuildStrategiesDecideWhatAScanBuilds(t *testing.T) {
+	onlyBranches := standin.Multibranch{ExtendedRead: true, BuildStrategies: []string{"jenkins.branch.buildstrategies.basic.BranchBuildStrategyImpl"}}
+	pullRequests := standin.Multibranch{ExtendedRead: true, BuildStrategies: []string{"jenkins.branch.buildstrategies.basic.ChangeRequestBuildStrategyImpl"}}
+	checkJobs(t, []jobCase{
+		{"alone", oneVariant, project(onlyBranches, nil), `not checked +job org/unit: whether Jenkins starts it by itself: .*build strategies`},
+		{"one for pull requests", oneVariant, project(pullRequests, nil), `problem +job org/unit: Jenkins also starts it`},
+		{"with suppression", oneVariant, quietProject(onlyBranches, nil), `ok +job org/unit: it has no trigger of its own`},
+	})
+}

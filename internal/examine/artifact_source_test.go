@@ -52,3 +52,30 @@ func TestARuleNeverChecksAnEarlierBuildsMatrixRun(t *testing.T) {
 	want(t, "the build's own run", testenv.Must(f.check(1, rule))(t), "[{os=linux, cc=gcc » lib.so 5 0}] []")
 	want(t, "an earlier one", testenv.Must(f.check(2, rule))(t), "[] [os=linux, cc=gcc » lib.so: the build ran no such configuration]")
 }
+
+func TestARuleWaitsForAChildThatIsStillQueued(t *testing.T) {
+	f := newFixture(t, standin.Job{})
+	const job, rule = "ci/lib", "child: ci/lib"
+	f.SetJob(job, standin.Job{})
+	f.HoldQueue(true)
+	f.QueueChild(parentJob, 1, job)
+	f.Finish(parentJob, 1, "SUCCESS")
+	_, err := f.check(1, rule)
+	want(t, "it waits", call.IsTemporary(err), true)
+
+	f.HoldQueue(false)
+	f.end(job, 1, "SUCCESS", library(3))
+	f.HoldQueue(true)
+	f.Trigger(job, "someone", nil)
+	want(t, "with only another's item queued", testenv.Must(f.check(1, rule))(t), "[{ci/lib » lib.so 3 0}] []")
+}
+
+func TestARuleNeverChecksSomebodysRebuildOfAChild(t *testing.T) {
+	f := newFixture(t, standin.Job{})
+	const job = "ci/lib"
+	f.end(job, f.start(parentJob, job), "FAILURE", library(1))
+	f.Rebuild(job, 1, "someone")
+	f.end(job, 2, "SUCCESS", library(2))
+	want(t, "the check", testenv.Must(f.check(1, "child: ci/lib"))(t),
+		"[] [ci/lib » lib.so: the build started no build of that job that succeeded, among the job's latest 100]")
+}

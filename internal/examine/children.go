@@ -27,6 +27,9 @@ type failedChildren struct {
 	// unexplained says that others failed or may have, and that their logs were not read.
 	unexplained bool
 	aborted     bool // one of them was
+	// count includes those that the build stopped, and those that could not be looked up. The log cannot give it: it
+	// may call one child by two names, and does not give the result of a build that has set its display name.
+	count int
 }
 
 func (c failedChildren) any() bool { return len(c.reports) > 0 || c.unexplained }
@@ -45,18 +48,25 @@ func (x *explainer) followChildren(ctx context.Context, parent jenkins.Details, 
 		}
 	}
 	leftOut := finding.MoreChildren
+	var seen []jenkins.BuildID
 	for _, id := range candidates {
 		if depth == maxChildDepth || x.lookups == maxLookups {
 			leftOut = true
-			break
+			children.count++
+			continue
 		}
 		x.lookups++
 		child, err := x.lookUp(ctx, id, parent)
+		if err == nil && (!child.StartedBy(parent) || child.Result == "" || child.Result == "SUCCESS" || slices.Contains(seen, child.ID)) {
+			continue
+		}
+		seen = append(seen, child.ID)
+		children.count++
 		switch {
 		case err != nil:
 			x.noteSetback(err)
 			leftOut = true
-		case !child.StartedBy(parent), !child.Failed(), x.isListed(child.ID):
+		case !child.Failed(), x.isListed(child.ID):
 		case len(x.children) == maxChildren:
 			leftOut = true
 		default:
@@ -78,6 +88,12 @@ func (x *explainer) lookUp(ctx context.Context, id jenkins.BuildID, parent jenki
 		return jenkins.Details{}, nil // no job has such a name, and in an address it would lead elsewhere
 	}
 	child, err := x.jenkins.Details(ctx, id)
+	if call.Is(err, call.Denied) {
+		// If the parent can be read, the refusal will not pass: ci-bot's user has Job/Discover on this job, but not Job/Read.
+		if _, parentErr := x.jenkins.Details(ctx, parent.ID); parentErr == nil {
+			err = &call.Failure{Cause: call.Missing, Reason: call.AsFailure(err).Reason}
+		}
+	}
 	if id.Configuration != "" || child.StartedBy(parent) || err != nil && !call.Is(err, call.Missing) {
 		return child, err
 	}
@@ -136,7 +152,7 @@ func (c failedChildren) passOn(report *ci.Report, finding diagnose.Finding) {
 	if report.FailedTests > 0 {
 		return
 	}
-	if report.OtherError = finding.FailedItself || report.Infrastructure != ""; report.OtherError {
+	if report.OtherError = finding.FailedItself || finding.FailedBranches > c.count || report.Infrastructure != ""; report.OtherError {
 		return
 	}
 	report.OnlyChildren, report.Signature = true, ""

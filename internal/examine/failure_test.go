@@ -145,6 +145,21 @@ func TestAChildIsFoundByItsDisplayName(t *testing.T) {
 	want(t, "children", children(f.fail(standin.Output{})), "ci/gpu #1: "+compileError)
 }
 
+// Jenkins answers 403, as it does for a passing refusal, to a user who may discover a job but not read it.
+func TestAChildThatMayNotBeReadHoldsNothingUp(t *testing.T) {
+	f := newFixture(t, standin.Job{})
+	f.childFails("private/deploy", compileError)
+	f.childFails("ci/a", compileError)
+	f.SetJob("private/deploy", standin.Job{DiscoverOnly: true})
+	f.end(parentJob, 1, "FAILURE", failedFor("ci/a"))
+
+	report, err := f.examiner.explainFailure(t.Context(), diagnose.Options{}, parentRun(1), true)
+	want(t, "the first try", fmt.Sprint(len(report.Children), report.MoreChildren, err), "1 true <nil>")
+	builds := map[jenkins.BuildID][]jenkins.BuildID{}
+	err = f.examiner.findDescendants(t.Context(), buildOf(parentRun(1)), builds)
+	want(t, "the builds in which a retry's tests are sought", fmt.Sprint(len(builds), err), "1 <nil>")
+}
+
 func TestChildrenPastTheLimitsAreLeftOut(t *testing.T) {
 	f := newFixture(t, standin.Job{})
 	for range maxChildren + 1 {
@@ -183,7 +198,20 @@ func TestAChildsMachineIsBlamedOnlyIfNothingElseFailed(t *testing.T) {
 		"a log that cannot be read":  {func(f *fixture) { f.childFails("ci/b", diskFull); f.broken = "/b/1/consoleText" }, false},
 		"the parent was aborted":     {func(f *fixture) { f.SetResult(parentJob, 1, "ABORTED") }, false},
 		"the parent's own code":      {func(f *fixture) { f.Print(parentJob, 1, "[Pipeline] sh\n"+compileError) }, false},
-		"the parent's own branch":    {func(f *fixture) { f.Print(parentJob, 1, "Failed in branch a\nFailed in branch lint") }, false},
+		"a branch for each child": {func(f *fixture) {
+			f.Abort("ci/b", f.start(parentJob, "ci/b"), standin.CancelledByParent)
+			f.Print(parentJob, 1, "Failed in branch a\nFailed in branch b")
+		}, true},
+		"its own branch, beside a child that named its build": {func(f *fixture) {
+			f.NameBuild("ci/b", f.start(parentJob, "ci/b"), "v1.2")
+			f.Finish("ci/b", 1, "SUCCESS")
+			f.Print(parentJob, 1, "Failed in branch a\nFailed in branch lint")
+		}, false},
+		"its own branch, beside a child that the log calls by two names": {func(f *fixture) {
+			f.SetDisplayName("ci/a", "GPU tests")
+			f.Print(parentJob, 1, "Build ci » GPU tests #1 completed: FAILURE\nFailed in branch a\nFailed in branch lint")
+		}, false},
+		"the parent's own branch": {func(f *fixture) { f.Print(parentJob, 1, "Failed in branch a\nFailed in branch lint") }, false},
 	} {
 		f := newFixture(t, standin.Job{})
 		f.childFails("ci/a", diskFull)

@@ -3,7 +3,9 @@ package jenkins
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -34,34 +36,47 @@ func (c *Client) UnderWay(ctx context.Context, detail bool) (all []build.Snapsho
 		return nil, took, err
 	}
 
-	// A pipeline's node step has the URL of its build, both while it waits in the queue and while it holds a
-	// machine. It can outlive the build, so it does not prove that the build is running.
+	// These are by the URL of a build below the root.
 	waits, onMachine := map[string]build.QueueWait{}, map[string]bool{}
 	for _, i := range queue.items {
 		if b := i.convert(c.auth.Username); b.Job != "" {
 			all = append(all, b)
-		} else if longest, known := waits[belowRoot(i.Task.URL)]; !known || b.Wait.Since.Before(longest.Since) {
-			waits[belowRoot(i.Task.URL)] = b.Wait
+		} else if longest, known := waits[i.waitingBuild()]; !known || b.Wait.Since.Before(longest.Since) {
+			waits[i.waitingBuild()] = b.Wait
 		}
 	}
-	var building []*buildJSON
+	queued, addresses := len(all), []string(nil)
 	for _, e := range executors {
-		switch {
-		case e.Current == nil:
-		case e.Current.Building || e.Current.InProgress:
-			building = append(building, e.Current)
-		default:
-			onMachine[belowRoot(e.Current.URL)] = true
+		if e.Current == nil {
+			continue
+		}
+		address := belowRoot(e.Current.URL)
+		if !e.Current.Building && !e.Current.InProgress {
+			// A pipeline's node step has the URL of its build. It can outlive the build, so it does not prove that
+			// the build is running.
+			onMachine[address] = true
+		} else if job, number := locate(e.Current.URL); number != 0 {
+			b := e.Current.convert(job, c.auth.Username)
+			b.Number = number
+			all, addresses = append(all, b), append(addresses, address)
+		} else { // a matrix build's run, at PROJECT/CONFIGURATION/NUMBER/
+			onMachine[path.Join(address, "../..", path.Base(address))+"/"] = true
 		}
 	}
-	for _, running := range building {
-		if path, number := locate(running.URL); number != 0 {
-			b := running.convert(path, c.auth.Username)
-			b.Number, b.Wait, b.OnMachine = number, waits[belowRoot(running.URL)], onMachine[belowRoot(running.URL)]
-			all = append(all, b)
-		}
+	for i, address := range addresses {
+		all[queued+i].Wait, all[queued+i].OnMachine = waits[address], onMachine[address]
 	}
 	return all, took, nil
+}
+
+// waitingBuild gives the URL, below the root, of the running build for which the item awaits a machine. A pipeline's
+// node step has that URL. A matrix build's run has its configuration's, and the build as its cause.
+func (i item) waitingBuild() string {
+	address := belowRoot(i.Task.URL)
+	if causes := causesOf(i.Actions); len(causes) > 0 && configurationOf(path.Base(address)) != "" {
+		return path.Join(address, "..", strconv.Itoa(causes[0].UpstreamBuild)) + "/"
+	}
+	return address
 }
 
 func (c *Client) executors(ctx context.Context, detail bool) (all []executor, err error) {

@@ -23,7 +23,7 @@ type Details struct {
 	// StoppedByParent says that the build step which started the build aborted it, as failFast does.
 	StoppedByParent bool
 
-	causes []upstreamCause
+	causes []cause
 }
 
 // Failed reports whether the build has ended badly for a reason of its own.
@@ -32,48 +32,34 @@ func (d Details) Failed() bool {
 }
 
 // StartedBy reports whether Jenkins records parent as a cause of the build. The times are compared too, since a job
-// that is created again uses its numbers again.
+// that is created again uses its numbers again. A rebuild does not count: it keeps the causes of the build that it
+// repeats, but may have other parameters.
 func (d Details) StartedBy(parent Details) bool {
-	return !d.StartedAt.Before(parent.StartedAt) && slices.ContainsFunc(d.causes, func(c upstreamCause) bool {
-		return c.Build == parent.ID.Number && strings.EqualFold(c.Project, parent.ID.fullName())
-	})
+	namesParent := func(c cause) bool {
+		return c.UpstreamBuild == parent.ID.Number && strings.EqualFold(c.UpstreamProject, parent.ID.fullName())
+	}
+	repeats := func(c cause) bool { return c.is(replayCauses...) }
+	return !d.StartedAt.Before(parent.StartedAt) && slices.ContainsFunc(d.causes, namesParent) && !slices.ContainsFunc(d.causes, repeats)
 }
 
 const detailsTree = "number,url,building,inProgress,result,timestamp,builtOn,actions[causes[upstreamProject,upstreamBuild]]"
 
-type upstreamCause struct {
-	Class   string `json:"_class"`
-	Project string `json:"upstreamProject"`
-	Build   int    `json:"upstreamBuild"`
-}
-
 type detailsJSON struct {
-	Class      string `json:"_class"`
-	Number     int    `json:"number"`
-	URL        string `json:"url"`
-	Building   bool   `json:"building"`
-	InProgress bool   `json:"inProgress"`
-	Result     string `json:"result"`
-	Timestamp  int64  `json:"timestamp"`
-	BuiltOn    string `json:"builtOn"`
-	Actions    []struct {
-		Causes []upstreamCause `json:"causes"`
-	} `json:"actions"`
-	Runs []detailsJSON `json:"runs"`
+	buildJSON
+	Class   string        `json:"_class"`
+	BuiltOn string        `json:"builtOn"`
+	Runs    []detailsJSON `json:"runs"`
 }
 
 func (b detailsJSON) convert(job, configuration string) Details {
 	d := Details{ID: BuildID{job, b.Number, configuration}, StartedAt: time.UnixMilli(b.Timestamp).UTC(),
-		Pipeline: strings.HasSuffix(b.Class, ".WorkflowRun"), Agent: b.BuiltOn}
-	if !b.Building && !b.InProgress {
+		Pipeline: strings.HasSuffix(b.Class, ".WorkflowRun"), Agent: b.BuiltOn, causes: causesOf(b.Actions)}
+	if b.finished() {
 		d.Result = b.Result
 	}
-	for _, a := range b.Actions {
-		for _, cause := range a.Causes {
-			d.causes = append(d.causes, cause)
-			d.StoppedByParent = d.StoppedByParent || strings.HasSuffix(cause.Class, ".BuildTriggerCancelledCause")
-		}
-	}
+	d.StoppedByParent = slices.ContainsFunc(b.Actions, func(a action) bool {
+		return slices.ContainsFunc(a.Causes, func(c cause) bool { return c.is("BuildTriggerCancelledCause") })
+	})
 	for _, run := range b.Runs {
 		// For a configuration that this build did not run, Jenkins lists an earlier build's run.
 		if name := configurationOf(run.URL); run.Number == b.Number && name != "" {
@@ -86,18 +72,41 @@ func (b detailsJSON) convert(job, configuration string) Details {
 // Details reads one build, or one run of a matrix build.
 func (c *Client) Details(ctx context.Context, id BuildID) (Details, error) {
 	var b detailsJSON
-	err := c.get(ctx, id.path(), detailsTree+",runs[number,url,building,result]", id.String(), &b)
+	err := c.get(ctx, id.path(), detailsTree+",runs[number,url,building,inProgress,result]", id.String(), &b)
 	return b.convert(id.Job, id.Configuration), err
 }
 
 // ChildrenIn lists the builds of a job that parent started, among the job's latest hundred. They are without their Runs.
-func (c *Client) ChildrenIn(ctx context.Context, job string, parent Details) (children []Details, err error) {
+// One that is still queued has no number and no result. The queue is read first, so that a child that starts meanwhile
+// is seen twice, rather than never.
+func (c *Client) ChildrenIn(ctx context.Context, job string, parent Details) ([]Details, error) {
+	children, err := c.queuedChildrenIn(ctx, job, parent)
+	if err != nil {
+		return nil, err
+	}
 	var j struct {
 		Builds []detailsJSON `json:"builds"`
 	}
 	err = c.get(ctx, jobPath(job), "builds["+detailsTree+"]", describeJob(job), &j)
 	for _, b := range j.Builds {
 		if d := b.convert(job, ""); d.StartedBy(parent) {
+			children = append(children, d)
+		}
+	}
+	return children, err
+}
+
+// queuedChildrenIn waits for a listing of the whole queue only if the job has something in it.
+func (c *Client) queuedChildrenIn(ctx context.Context, job string, parent Details) (children []Details, err error) {
+	var j struct {
+		InQueue bool `json:"inQueue"`
+	}
+	if err := c.get(ctx, jobPath(job), "inQueue", describeJob(job), &j); err != nil || !j.InQueue {
+		return nil, err
+	}
+	items, err := c.itemsOf(ctx, job)
+	for _, i := range items {
+		if d := (Details{ID: BuildID{Job: job}, StartedAt: time.UnixMilli(i.Since).UTC(), causes: causesOf(i.Actions)}); d.StartedBy(parent) {
 			children = append(children, d)
 		}
 	}
@@ -129,7 +138,7 @@ func (c *Client) JobByDisplayName(ctx context.Context, name string) (string, err
 	return strings.Join(path, "/"), nil
 }
 
-// FailedStages names a pipeline's stages that did not pass, in the order in which they began. Those that were skipped
+// FailedStages names a pipeline's stages that did not pass, the likeliest cause first. Those that were skipped
 // after a failure can be among them. The error is call.Missing if Jenkins lacks the Pipeline: REST API plugin.
 func (c *Client) FailedStages(ctx context.Context, id BuildID) (names []string, err error) {
 	var run struct {

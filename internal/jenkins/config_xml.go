@@ -3,7 +3,6 @@ package jenkins
 import (
 	"context"
 	"encoding/xml"
-	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -50,16 +49,15 @@ var onlyInXML11 = regexp.MustCompile(`^\s*<\?xml[^>]*\?>|&#x1?[0-9a-fA-F];`)
 // Job/ExtendedRead. They may hold secrets, so their text must not leave this
 // package. what names the file in errors.
 func (c *Client) configXML(ctx context.Context, item, what string) (element, error) {
-	a, err := c.send(ctx, request{method: http.MethodGet, folder: jobPath(item), leaf: "config.xml"})
-	if err != nil {
-		return element{}, err
-	}
-	if a.status != http.StatusOK {
-		return element{}, a.failure(what, "read")
-	}
 	var root element
-	if xml.Unmarshal([]byte(onlyInXML11.ReplaceAllString(a.body, "")), &root) != nil || root.XMLName.Local == "html" {
-		return element{}, &call.Failure{Reason: "Jenkins's answer is not a config.xml"}
+	decode := func(body []byte) error {
+		if xml.Unmarshal(onlyInXML11.ReplaceAll(body, nil), &root) != nil || root.XMLName.Local == "html" {
+			return &call.Failure{Reason: "Jenkins's answer is not a config.xml"}
+		}
+		return nil
+	}
+	if err := c.read(ctx, request{folder: jobPath(item), leaf: "config.xml", decode: decode, limit: maxJob}, what); err != nil {
+		return element{}, err
 	}
 	return root, nil
 }

@@ -4,8 +4,11 @@ import (
 	"encoding/xml"
 	"io"
 	"net/http"
+	"slices"
+	"strings"
 	"testing"
 
+	standin "ci-bot/internal/standin/jenkins"
 	"ci-bot/internal/testenv"
 )
 
@@ -56,5 +59,21 @@ func TestSuppressionSavedWithoutAPattern(t *testing.T) {
 		"</strategy></jenkins.branch.BranchSource></project>"), &project))
 	if builds, err := new(Client).buildsPullRequests(t.Context(), "unit", project); builds || err != nil {
 		t.Errorf("got %t, %v; the property suppresses everything", builds, err)
+	}
+}
+
+func TestEachTriggerIsListedOnce(t *testing.T) {
+	for _, freestyle := range []bool{false, true} {
+		_, c := withJob(t, standin.Job{Freestyle: freestyle, ExtendedRead: true, Triggers: []string{"hudson.triggers.TimerTrigger"}})
+		if got := testenv.Must(c.Triggers(t.Context(), Entry{Path: "x"}))(t); !slices.Equal(got, []string{"TimerTrigger"}) {
+			t.Errorf("freestyle %t: got %q", freestyle, got)
+		}
+	}
+}
+
+func TestALongConfigIsReadWhole(t *testing.T) {
+	c := answering(t, 200, "<project><description>"+strings.Repeat("x", smallAnswer)+"</description><logRotator><numToKeep>7</numToKeep></logRotator></project>")
+	if got, err := c.Discarder(t.Context(), "x"); err != nil || got.NumToKeep != 7 {
+		t.Errorf("got %v, %v", got, err)
 	}
 }

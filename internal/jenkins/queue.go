@@ -79,8 +79,8 @@ func (c *Client) list(ctx context.Context, l, before *listing) {
 	l.nextAt = began.Add(gap)
 }
 
-// queued lists a job's items in the queue.
-func (c *Client) queued(ctx context.Context, path string) (items []build.Snapshot, err error) {
+// itemsOf lists a job's items in the queue.
+func (c *Client) itemsOf(ctx context.Context, path string) (items []item, err error) {
 	l, err := c.queue(ctx)
 	if err != nil {
 		return nil, err
@@ -88,10 +88,19 @@ func (c *Client) queued(ctx context.Context, path string) (items []build.Snapsho
 	for _, i := range l.items {
 		// Jenkins finds a job by its name in any letter case.
 		if job, number := locate(i.Task.URL); number == 0 && strings.EqualFold(job, path) {
-			b := i.convert(c.auth.Username)
-			b.Job = path
-			items = append(items, b)
+			items = append(items, i)
 		}
 	}
 	return items, nil
+}
+
+// queued is itemsOf, with each item as a Snapshot.
+func (c *Client) queued(ctx context.Context, path string) (snapshots []build.Snapshot, err error) {
+	items, err := c.itemsOf(ctx, path)
+	for _, i := range items {
+		b := i.convert(c.auth.Username)
+		b.Job = path
+		snapshots = append(snapshots, b)
+	}
+	return snapshots, err
 }

@@ -94,7 +94,7 @@ func (c *Client) gather(path string, newestFirst []buildJSON, queued []build.Sna
 // Build reads one build.
 func (c *Client) Build(ctx context.Context, path string, number int) (build.Snapshot, error) {
 	var b buildJSON
-	err := c.get(ctx, buildPath(path, number), buildTree, fmt.Sprintf("build %d of %s", number, describeJob(path)), &b)
+	err := c.get(ctx, buildPath(path, number), buildTree, BuildID{Job: path, Number: number}.String(), &b)
 	return b.convert(path, c.auth.Username), err
 }
 

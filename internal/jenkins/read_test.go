@@ -2,9 +2,11 @@ package jenkins
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -23,6 +25,34 @@ func TestAPipelineOnAMachineIsListedOnceWithItsCauses(t *testing.T) {
 	active := underWay(t, c)
 	if len(active) != 1 || !active[0].Others || active[0].Parameters["A"] != "1" {
 		t.Errorf("%+v", active)
+	}
+}
+
+func TestAMatrixBuildWaitsWhileItsRunsDo(t *testing.T) {
+	jenkins, c := withJob(t, standin.Job{Matrix: true})
+	jenkins.Trigger("x", "someone", nil)
+	jenkins.Trigger("x", "someone", nil)
+	jenkins.Trigger("x", "someone", nil)
+	jenkins.QueueConfiguration("x", 1, "os=mac", "mac")
+	jenkins.QueueConfiguration("x", 2, "os=bsd", "bsd")
+	jenkins.RunConfiguration("x", 2, "os=linux", "", standin.Output{})
+	var got []string
+	for _, b := range underWay(t, c) {
+		got = append(got, fmt.Sprintf("%s #%d %q %t", b.Job, b.Number, b.Wait.Why, b.OnMachine))
+	}
+	want := []string{`x #1 "There are no nodes with the label ‘mac’" false`, `x #2 "There are no nodes with the label ‘bsd’" true`, `x #3 "" false`}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestWhyABuildWasAbortedIsNoCauseOfIt(t *testing.T) {
+	jenkins, c := withJob(t, standin.Job{})
+	jenkins.SetJob("parent", standin.Job{})
+	jenkins.Trigger("parent", "someone", nil)
+	jenkins.Abort("x", jenkins.StartChild("parent", 1, "x"), standin.CancelledByParent)
+	if got := testenv.Must(c.UnaskedCauses(t.Context(), "x"))(t); !slices.Equal(got, []string{ByUpstream}) {
+		t.Errorf("got %q", got)
 	}
 }
 

@@ -191,7 +191,6 @@ func (c *Client) getAtMost(ctx context.Context, limit int64, folder, tree, what 
 }
 
 func (c *Client) getJSON(ctx context.Context, r request, what string, into any) error {
-	r.method = http.MethodGet
 	r.decode = func(body []byte) error {
 		err := json.Unmarshal(body, into)
 		switch {
@@ -202,6 +201,12 @@ func (c *Client) getJSON(ctx context.Context, r request, what string, into any) 
 		}
 		return &call.Failure{Reason: "Jenkins's answer is not its JSON; is a proxy in the way?", Err: err}
 	}
+	return c.read(ctx, r, what)
+}
+
+// read makes a GET request, and takes any answer but a 200 as an error.
+func (c *Client) read(ctx context.Context, r request, what string) error {
+	r.method = http.MethodGet
 	a, err := c.send(ctx, r)
 	if err != nil || a.status == http.StatusOK {
 		return err

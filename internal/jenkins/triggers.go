@@ -30,7 +30,9 @@ func (c *Client) Triggers(ctx context.Context, e Entry) (triggers []string, err 
 		}
 		return []string{ByScan}, nil
 	}
-	for _, list := range root.all("triggers") {
+	// Other elements of this name start nothing, such as a declarative pipeline's note of what it declared.
+	ofPipeline := root.child("properties").child("org.jenkinsci.plugins.workflow.job.properties.PipelineTriggersJobProperty")
+	for _, list := range []element{root.child("triggers"), ofPipeline.child("triggers")} {
 		for _, trigger := range list.Children {
 			triggers = append(triggers, simpleName(trigger.XMLName.Local))
 		}
@@ -59,13 +61,25 @@ func (c *Client) buildsPullRequests(ctx context.Context, project string, setting
 				rules = append(rules, readSuppression(property, "triggeredBranchesRegex", "^$"))
 			}
 			suppressed, err := suppressesAll(rules, name)
-			builds, doubt = builds || !suppressed, cmp.Or(doubt, err)
+			if !suppressed {
+				builds, err = true, cmp.Or(err, doubtStrategies(source.child("buildStrategies")))
+			}
+			doubt = cmp.Or(doubt, err)
 		}
 	}
 	if !builds {
 		return false, nil // what could not be read could only suppress more
 	}
 	return doubt == nil, doubt
+}
+
+// doubtStrategies returns an error if a source's build strategies may leave pull requests out. With no strategy, Jenkins
+// builds them all. Otherwise it builds what any one of them asks for.
+func doubtStrategies(strategies element) error {
+	if len(strategies.Children) == 0 || strategies.child("jenkins.branch.buildstrategies.basic.ChangeRequestBuildStrategyImpl").exists() {
+		return nil
+	}
+	return &call.Failure{Reason: "Its build strategies decide that, and ci-bot cannot apply them"}
 }
 
 // folderSuppression reads the suppression of an organisation folder, which its
@@ -136,14 +150,12 @@ func (c *Client) UnaskedCauses(ctx context.Context, path string) ([]string, erro
 	for _, b := range j.Builds {
 		var causes []string
 		asked := false
-		for _, a := range b.Actions {
-			for _, cause := range a.Causes {
-				name := simpleName(cause.Class)
-				if strings.HasSuffix(name, ByUpstream) { // a pipeline's build step has a subclass
-					name = ByUpstream
-				}
-				causes, asked = append(causes, name), asked || name == "UserIdCause"
+		for _, cause := range causesOf(b.Actions) {
+			name := simpleName(cause.Class)
+			if cause.is(ByUpstream) { // a pipeline's build step has a subclass
+				name = ByUpstream
 			}
+			causes, asked = append(causes, name), asked || name == "UserIdCause"
 		}
 		if !asked {
 			all = append(all, causes...)

@@ -14,7 +14,7 @@ import (
 // These are the values of the API's tree parameter that select the fields of the types below. The library's
 // own types lack inProgress and the revision, and cannot hold a boolean parameter.
 const (
-	actionsTree = "actions[parameters[name,value],causes[userId],revision[hash,pullHash]]"
+	actionsTree = "actions[parameters[name,value],causes[userId,upstreamProject,upstreamBuild],revision[hash,pullHash]]"
 	buildTree   = "number,queueId,building,inProgress,result,timestamp,duration," +
 		"actions[parameters[name,value],causes[userId,shortDescription],revision[hash,pullHash]]"
 	itemTree = "id,cancelled,task[url],executable[number]," + actionsTree
@@ -27,15 +27,37 @@ type action struct {
 		Name  string          `json:"name"`
 		Value json.RawMessage `json:"value"`
 	} `json:"parameters"`
-	Causes []struct {
-		Class       string `json:"_class"`
-		UserID      string `json:"userId"`
-		Description string `json:"shortDescription"`
-	} `json:"causes"`
+	Causes   []cause `json:"causes"`
 	Revision struct {
 		Hash     string `json:"hash"`
 		PullHash string `json:"pullHash"`
 	} `json:"revision"`
+}
+
+// isInterruption reports whether the action's causes say why the build was aborted, rather than why it started.
+func (a action) isInterruption() bool { return strings.HasSuffix(a.Class, "InterruptedBuildAction") }
+
+type cause struct {
+	Class           string `json:"_class"`
+	UserID          string `json:"userId"`
+	Description     string `json:"shortDescription"`
+	UpstreamProject string `json:"upstreamProject"`
+	UpstreamBuild   int    `json:"upstreamBuild"`
+}
+
+// is reports whether the cause's class ends in one of these names.
+func (c cause) is(classes ...string) bool {
+	return slices.ContainsFunc(classes, func(class string) bool { return strings.HasSuffix(c.Class, class) })
+}
+
+// causesOf lists why a build or a queue item was asked for.
+func causesOf(actions []action) (causes []cause) {
+	for _, a := range actions {
+		if !a.isInterruption() {
+			causes = append(causes, a.Causes...)
+		}
+	}
+	return causes
 }
 
 type buildJSON struct {
@@ -111,19 +133,21 @@ func (j job) convert() (build.Job, error) {
 	return converted, nil
 }
 
+// finished needs all three signs: a result can be set early and then worsen, and each flag alone turns false too soon.
+func (b buildJSON) finished() bool { return !b.Building && !b.InProgress && b.Result != "" }
+
 func (b buildJSON) convert(job, user string) build.Snapshot {
 	converted := describe(b.Actions, user)
 	converted.Job, converted.Number, converted.QueueID = job, b.Number, b.QueueID
 	converted.StartedAt = time.UnixMilli(b.Timestamp).UTC()
-	// A result can be set early and then worsen, and each flag alone turns false too soon.
-	if converted.Finished = !b.Building && !b.InProgress && b.Result != ""; converted.Finished {
+	if converted.Finished = b.finished(); converted.Finished {
 		converted.Result, converted.Duration = b.Result, time.Duration(b.Duration)*time.Millisecond
 	}
 	return converted
 }
 
-// convert turns a queue item into a Snapshot. Job is empty if the item is a running pipeline's wait for a
-// machine, since its task is then a build.
+// convert turns a queue item into a Snapshot. Job is empty if the item is a running build's wait for a
+// machine, since its task is then a pipeline's build or a matrix project's configuration.
 func (i item) convert(user string) build.Snapshot {
 	converted := describe(i.Actions, user)
 	converted.QueueID, converted.Cancelled = i.ID, i.Cancelled
@@ -151,7 +175,7 @@ func describe(actions []action, user string) build.Snapshot {
 	b := build.Snapshot{Parameters: map[string]string{}, Hidden: map[string]bool{}}
 	causes, automaticCauses := 0, 0
 	for _, a := range actions {
-		if strings.HasSuffix(a.Class, "InterruptedBuildAction") { // this action's causes say why the build was aborted, not why it started
+		if a.isInterruption() {
 			if len(a.Causes) > 0 {
 				b.Interruption = cmp.Or(b.Interruption, build.Brief(a.Causes[0].Description))
 			}
@@ -167,10 +191,9 @@ func describe(actions []action, user string) build.Snapshot {
 		for _, cause := range a.Causes {
 			ours := strings.EqualFold(cause.UserID, user)
 			b.Ours = b.Ours || ours
-			is := func(class string) bool { return strings.HasSuffix(cause.Class, class) }
-			b.Others = b.Others || !ours && cause.UserID != "" || slices.ContainsFunc(foreignCauses, is)
-			b.Replay = b.Replay || slices.ContainsFunc(replayCauses, is)
-			if causes++; slices.ContainsFunc(automatic, is) {
+			b.Others = b.Others || !ours && cause.UserID != "" || cause.is(foreignCauses...)
+			b.Replay = b.Replay || cause.is(replayCauses...)
+			if causes++; cause.is(automatic...) {
 				automaticCauses++
 			}
 		}

@@ -16,6 +16,7 @@ type cause struct {
 	user     string
 	replayOf int
 	upstream *run
+	rebuild  bool // upstream is the build that the Rebuilder plugin repeats
 }
 
 // An order is what a queue item hands on to its build.
@@ -24,6 +25,8 @@ type order struct {
 	causes   []cause
 	revision string // known before the checkout only for a replay
 	replay   bool
+	// waiting is the pipeline whose build step waits for the build, and names it in its log.
+	waiting *run
 }
 
 // A run is a build.
@@ -31,6 +34,7 @@ type run struct {
 	order
 	job       *node
 	number    int
+	label     string // its display name, if it has set one
 	queueID   int64
 	freestyle bool
 

@@ -90,6 +90,9 @@ func (m Multibranch) xml() string {
 		exception := tag(named+"_-Named", arrayList("props", branchProperty, properties), tag("name", html.EscapeString(m.PropertiesFor)))
 		strategy = tag(`strategy class="`+named+`"`, `<defaultProperties class="empty-list"/>`, arrayList("namedExceptions", named+"$Named", exception))
 	}
+	if len(m.BuildStrategies) > 0 {
+		strategy += tag("buildStrategies", "<"+strings.Join(m.BuildStrategies, "/><")+"/>")
+	}
 	return orphanedItems + tag(`sources class="jenkins.branch.MultiBranchProject$BranchSourceList"`, tag("data", tag("jenkins.branch.BranchSource", strategy)))
 }
 
@@ -119,9 +122,10 @@ func (n *node) storedProperties() (properties []storedProperty) {
 }
 
 func (n *node) jobXML() string {
-	var triggers, properties string
+	var triggers, declared, properties string
 	for _, class := range n.settings.Triggers {
 		triggers += tag(class, tag("spec"))
+		declared += tag("string", class)
 	}
 	for _, p := range n.storedProperties() {
 		properties += tag(p.class, p.xml)
@@ -130,7 +134,9 @@ func (n *node) jobXML() string {
 		return tag("project", tag("properties", properties), tag("triggers", triggers), tag("concurrentBuild", strconv.FormatBool(!n.settings.NoConcurrentBuilds)))
 	}
 	properties += tag("org.jenkinsci.plugins.workflow.job.properties.PipelineTriggersJobProperty", tag("triggers", triggers))
-	return tag("flow-definition", n.inheritedDiscarder(), tag("properties", properties), "<triggers/>")
+	// A declarative pipeline notes which triggers its Jenkinsfile declared, in an element of the same name.
+	tracker := tag("org.jenkinsci.plugins.pipeline.modeldefinition.actions.DeclarativeJobPropertyTrackerAction", tag("triggers", declared))
+	return tag("flow-definition", tag("actions", tracker), n.inheritedDiscarder(), tag("properties", properties), "<triggers/>")
 }
 
 // inheritedDiscarder is the project's "Discard old builds", which Jenkins puts

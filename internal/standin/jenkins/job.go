@@ -14,6 +14,8 @@ type Job struct {
 	Disabled  bool
 	// NoBuild and NoCancel take those permissions away from Options.User.
 	NoBuild, NoCancel bool
+	// DiscoverOnly leaves Options.User with Job/Discover alone: the job's folder does not list it, and its addresses answer 403.
+	DiscoverOnly bool
 	// Vetoed makes a plugin refuse every request for a build.
 	Vetoed     bool
 	Parameters []Parameter
@@ -88,10 +90,12 @@ func (n *node) url() string {
 	return n.parent.url() + "job/" + url.PathEscape(n.name) + "/"
 }
 
+// sortedChildren lists the children that Options.User may read.
 func (n *node) sortedChildren() []*node {
-	return slices.SortedFunc(maps.Values(n.children), func(a, b *node) int {
+	children := slices.SortedFunc(maps.Values(n.children), func(a, b *node) int {
 		return strings.Compare(a.name, b.name)
 	})
+	return slices.DeleteFunc(children, func(child *node) bool { return child.settings.DiscoverOnly })
 }
 
 func (n *node) within(ancestor *node) bool {

@@ -30,6 +30,8 @@ type Multibranch struct {
 	// PropertiesFor gives the branch properties only to the names that match
 	// this one pattern, such as "PR-*", as a named exception does.
 	PropertiesFor string
+	// BuildStrategies are the classes of the branch source's build strategies.
+	BuildStrategies []string
 }
 
 // Suppression holds the settings of "Suppress automatic SCM triggering".

@@ -15,7 +15,7 @@ type itemKind int
 const (
 	buildRequest itemKind = iota
 	scanRequest
-	placeholder // a running pipeline's wait for a machine
+	placeholder // a running build's wait for a machine, for a node step or for a matrix run
 )
 
 type queueItem struct {

@@ -61,6 +61,8 @@ func (s *Server) answer(c call) reply {
 		return failure(http.StatusForbidden, "Authentication required.")
 	case n == nil:
 		return notFound()
+	case n.settings.DiscoverOnly:
+		return failure(http.StatusForbidden, "Please login to access job "+n.name)
 	case r != nil:
 		return s.routeBuild(c, r, rest)
 	case n == s.root:

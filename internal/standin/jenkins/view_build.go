@@ -67,7 +67,7 @@ func (v view) build(r *run) *buildJSON {
 		Actions:           func() []actionJSON { return slices.Concat(r.actions(r.job), r.interruptions(), make([]actionJSON, 2)) },
 		Artifacts:         r.artifacts,
 		Building:          r.building(),
-		DisplayName:       "#" + strconv.Itoa(r.number),
+		DisplayName:       r.displayName(),
 		EstimatedDuration: -1,
 		FullDisplayName:   r.fullDisplayName(),
 		ID:                strconv.Itoa(r.number),
@@ -166,7 +166,9 @@ func causeView(c cause) causeJSON {
 		}
 	case c.upstream != nil:
 		class, project := "org.jenkinsci.plugins.workflow.support.steps.build.BuildUpstreamCause", c.upstream.job.fullName()
-		if c.upstream.freestyle {
+		if c.rebuild {
+			class = "com.sonyericsson.rebuild.RebuildCause"
+		} else if c.upstream.freestyle {
 			class = "hudson.model.Cause$UpstreamCause"
 		}
 		return causeJSON{Class: class, UpstreamProject: project, UpstreamBuild: c.upstream.number,

@@ -43,7 +43,7 @@ func (v view) nodeStep(r *run) nodeStepJSON {
 	return nodeStepJSON{placeholderClass + "$PlaceholderExecutable", r.number, v.root + r.url()}
 }
 
-// computers shows the controller, which runs pipelines and scans, and one
+// computers shows the controller, which runs pipelines, matrix builds and scans, and one
 // agent, which always has an executor to spare.
 func (v view) computers() computersJSON {
 	const oneOff = "hudson.model.OneOffExecutor"
@@ -54,12 +54,17 @@ func (v view) computers() computersJSON {
 		waiting[it.run] = it.kind == placeholder
 	}
 	for _, r := range v.s.running {
-		if r.freestyle {
+		if r.freestyle && !r.job.settings.Matrix {
 			agent.Executors = append(agent.Executors, executorJSON{Current: v.build(r)})
 			continue
 		}
 		controller.OneOff = append(controller.OneOff, executorJSON{Class: oneOff, Current: v.build(r)})
-		if r.checkedOut && !v.s.queueHeld && !waiting[r] {
+		for _, child := range r.runs() {
+			if !child.finished && child.number == r.number {
+				agent.Executors = append(agent.Executors, executorJSON{Current: v.build(child)})
+			}
+		}
+		if !r.freestyle && r.checkedOut && !v.s.queueHeld && !waiting[r] {
 			agent.Executors = append(agent.Executors, executorJSON{Current: v.nodeStep(r)})
 		}
 	}

@@ -57,7 +57,7 @@ func (v view) item(it *queueItem) *itemJSON {
 		Task:         func() nodeJSON { return v.node(it.task) },
 		URL:          it.url(),
 	}
-	if it.kind == placeholder {
+	if it.kind == placeholder && !it.task.isConfiguration() {
 		name := "part of " + it.run.title()
 		j.Task = placeholderTaskJSON{placeholderClass, name, name, it.run.url()}
 	}
