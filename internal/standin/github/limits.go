@@ -129,7 +129,8 @@ func (s *Server) withinGraphQLLimits(h http.Header, serve func() answer) answer 
 		setQuotaHeaders(h, hourlyQuota, q.remaining, q.reset)
 		h.Set("X-RateLimit-Resource", "graphql")
 	}()
-	a, limited := q.refuse(now, h)
+	var a answer
+	_, limited := q.refuse(now, h) // for its Retry-After; the body is not that of the REST API
 	switch {
 	case now.Before(s.quota.secondary.Until):
 		a, _ = s.quota.refuse(now, h)
