@@ -44,5 +44,8 @@ func root() *cobra.Command {
 	cmd.AddCommand(serveCommand(), demoCommand(), validateCommand(), planCommand(), schemaCommand(),
 		importCommand(), doctorCommand(), explainCommand(), inspectCommand(), auditCommand(), backupCommand())
 	cmd.AddCommand(versionCommand(cmd))
+	for _, sub := range cmd.Commands() {
+		adviseOnMistakes(sub)
+	}
 	return cmd
 }

@@ -27,6 +27,8 @@ type plan struct {
 
 	// Effects says what each command would do that starts no run of its own on the pull request's head.
 	Effects []string `json:"effects,omitempty"`
+	// Notes says why a command that would be obeyed lists no variant, or may start more than it lists.
+	Notes []string `json:"notes,omitempty"`
 
 	nearest map[string]string
 }
@@ -136,28 +138,30 @@ func makePlan(project *matrix.Project, given []commands.Command) plan {
 		if why := (report.Writer{Project: project}).Misworded(answer); why != "" {
 			p.Refused = append(p.Refused, why)
 		}
+		startable := selection.Startable()
 		switch command.Verb {
 		case commands.Run:
 			if branch := answer.On.Name; branch != "" {
-				variants := slices.DeleteFunc(ci.StartableOnBranch(selection), func(v *matrix.Variant) bool { return !v.Job.IsFor(branch) })
-				p.noteEffect("Would build on the tip of "+branch, variants)
+				startable = slices.DeleteFunc(ci.StartableOnBranch(selection), func(v *matrix.Variant) bool { return !v.Job.IsFor(branch) })
+				p.noteEffect("Would build on the tip of "+branch, startable)
 				break
 			}
-			for _, v := range selection.Startable() {
+			for _, v := range startable {
 				started[v] = true
 			}
 		case commands.Pause, commands.Resume, commands.Recover, commands.Blame:
 			p.noteEffect(plannedEffects[command.Verb], selection.Variants)
 		case commands.Try:
-			for _, v := range selection.Startable() {
+			for _, v := range startable {
 				tried[v] = command.Options
 			}
 		case commands.Cancel:
 			for _, v := range selection.Variants {
 				started[v], tried[v] = false, nil
 			}
-		default:
-			continue
+		}
+		if note := noteOn(command.Verb, selection, startable); note != "" && answer.Refusal == "" {
+			p.Notes = append(p.Notes, "`"+command.String()+"` "+note)
 		}
 		for _, unknown := range answer.Unknown {
 			if _, listed := p.nearest[unknown.Name]; !listed {
@@ -174,6 +178,19 @@ func makePlan(project *matrix.Project, given []commands.Command) plan {
 		}
 	}
 	return p
+}
+
+// noteOn says what the variants that are listed for a command do not show, if anything.
+func noteOn(verb commands.Verb, selection matrix.Selection, startable []*matrix.Variant) string {
+	switch mayStart, hasEffect := verb == commands.Run || verb == commands.Try, plannedEffects[verb] != ""; {
+	case !mayStart && !hasEffect:
+		return "asks for no build."
+	case selection.Failed:
+		return "depends on which variants have failed. A plan cannot know that, so it counts none as failed."
+	case mayStart && len(startable) == 0 && selection.Unknown == nil:
+		return "selects no variant that it may start: a manual job must be named, and a job's `runOn` and `branches` must fit."
+	}
+	return ""
 }
 
 var plannedEffects = map[commands.Verb]string{
@@ -222,7 +239,7 @@ func (p plan) print(cmd *cobra.Command, project *matrix.Project, given []command
 			cmd.Printf("Nothing matches %q.\n", name)
 		}
 	}
-	for _, why := range slices.Concat(p.Refused, p.Effects) {
+	for _, why := range slices.Concat(p.Refused, p.Effects, p.Notes) {
 		cmd.Println(why)
 	}
 	if len(given) == 0 {
