@@ -28,7 +28,8 @@ type Run struct {
 	Latest      bool      `json:"latest"` // it is the latest run of its variant on this head
 	Trial       *Trial    `json:"trial,omitempty"`
 	By          string    `json:"by,omitempty"`
-	Unasked     bool      `json:"unasked,omitempty"` // it is a search's, or a victim's rerun
+	Unasked     bool      `json:"unasked,omitempty"`   // it is a search's, or a victim's rerun
+	Scheduled   bool      `json:"scheduled,omitempty"` // its job's schedule started it
 	Retry       int       `json:"retry,omitempty"`
 	RetryReason string    `json:"retryReason,omitempty"` // Markdown
 	AskedAt     time.Time `json:"askedAt"`
@@ -129,7 +130,8 @@ func (v Viewer) setAside(s ci.State, r *ci.Run) *SetAside {
 }
 
 func (v Viewer) run(then ci.State, r *ci.Run, evidence ci.Evidence) Run {
-	run := Run{ID: r.ID, Variant: r.Variant, State: stateOf(r), By: r.By, Unasked: r.Unasked, Retry: r.Retries, AskedAt: r.AskedAt, StartedAt: r.StartedAt, EndedAt: r.EndedAt,
+	run := Run{ID: r.ID, Variant: r.Variant, State: stateOf(r), By: r.By, Unasked: r.Unasked, Scheduled: r.Scheduled, Retry: r.Retries,
+		AskedAt: r.AskedAt, StartedAt: r.StartedAt, EndedAt: r.EndedAt,
 		Wait: Seconds(r.Wait().Seconds()), Duration: Seconds(r.Duration.Seconds()), Build: r.Number, Flaky: evidence.Reversed}
 	if _, run.Description = report.Describe(r); r.Number != 0 {
 		run.BuildURL = v.Link(r.Job, r.Number)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 
@@ -49,6 +50,9 @@ var formats = template.FuncMap{
 	"short":    build.Short,
 	"join":     strings.Join,
 	"count":    func(n int64) string { return humanize.Comma(n) },
+	"counted": func(n int64, noun string) string {
+		return humanize.Comma(n) + " " + english.PluralWord(int(n), noun, noun+"s")
+	},
 	"hours":    hours,
 	"span":     func(s view.Seconds) string { return span(float64(s)) },
 	"size":     func(bytes int64) string { return config.Size(bytes).String() },

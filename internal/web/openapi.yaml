@@ -348,6 +348,7 @@ components:
             options: {type: array, items: {type: string}, description: "As they were typed"}
         by: {type: string, description: "Who asked; none for an automatic run"}
         unasked: {type: boolean, description: "It is a build of a search, or a victim's rerun"}
+        scheduled: {type: boolean, description: "Its job's schedule started it"}
         retry: {type: integer, description: "Which automatic retry it is"}
         retryReason: {type: string, description: "Markdown: what the retry came after"}
         askedAt: {type: string, format: date-time}
