@@ -77,3 +77,37 @@ phrases:
 		s.wantNoReply(s.say("committer", prose))
 	}
 }
+
+func TestALineThatIsNearlyAPhraseWhichStopsAMergeWithdrawsTheRequest(t *testing.T) {
+	const spec = oneJob + `
+phrases:
+  "@bot do not land": hold
+  "/ci stop landing": merge cancel
+  "/ci smoke test": run ci
+`
+	for _, c := range []struct {
+		login, body string
+		withdraws   bool
+	}{
+		{"author", "@bot do not lnad", true},
+		{"author", "@bot do not land this is broken", true},
+		{"author", "/ci smoke tset\n@bot do not lnad", true},
+		{"committer", "/ci stop lnading", true},
+		{"author", "/ci stop lnading", false},
+		{"stranger", "@bot do not lnad", false},
+		{"committer", "/ci smoke tset", false},
+	} {
+		t.Run(c.login+" "+c.body, func(t *testing.T) {
+			s := mergeStory(t, spec)
+			s.wantReply(s.say(c.login, c.body), "The nearest is")
+			s.pass()
+			s.wait(time.Hour)
+			if !c.withdraws {
+				s.wantMerged(sha(1))
+				return
+			}
+			s.wantNotMerged()
+			s.wantNotice("may have been meant to stop it")
+		})
+	}
+}

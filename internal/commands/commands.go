@@ -61,7 +61,7 @@ type Command struct {
 	Text string `json:"text,omitempty"`
 	// Before holds the words ahead of the mention, if the command must be the whole of its sentence.
 	Before string `json:"before,omitempty"`
-	// Nearest is the verb that an Unknown one resembles.
+	// Nearest is the verb that an Unknown one resembles. Beside NearestPhrase, it is set only if that phrase stops a merge.
 	Nearest Verb `json:"nearest,omitempty"`
 	// NearestPhrase is the project's phrase that an Unknown one resembles. Text is then the whole line.
 	NearestPhrase string `json:"nearestPhrase,omitempty"`

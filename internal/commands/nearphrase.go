@@ -61,7 +61,9 @@ func (v Vocabulary) nearestPhrase(words []word, line document) (nearest *Phrase)
 	for _, w := range words[most:min(most+2, len(words))] {
 		rest += " " + w.typed
 	}
-	if goesOnAsProse(rest) || len(For(scan(line), v.Names...)) > 0 || slices.ContainsFunc(nearMisses(line), Command.MayMeanStop) {
+	// Whatever follows the whole of a phrase that stops a merge is most likely the reason.
+	saysStop := nearest.stop != "" && most == len(nearest.terms)
+	if goesOnAsProse(rest) && !saysStop || len(For(scan(line), v.Names...)) > 0 || slices.ContainsFunc(nearMisses(line), Command.MayMeanStop) {
 		return nil
 	}
 	return nearest

@@ -33,7 +33,8 @@ type Phrase struct {
 	Meanings []string
 
 	terms    []term
-	literals int // how many of its terms are no placeholders
+	literals int  // how many of its terms are no placeholders
+	stop     Verb // Hold or MergeCancel, if it stands for one. Of the two it is Hold, which more people may give.
 }
 
 // term is one word of a phrase: either a literal word, folded, or the name of a placeholder.
@@ -64,6 +65,9 @@ func NewPhrase(text string, meanings []string) (Phrase, error) {
 		}
 		if command.Verb == OK || command.Verb == Override {
 			return p, fmt.Errorf("a phrase cannot stand for %s, which must be typed as it is", command.Verb)
+		}
+		if command.Verb == Hold || command.Verb == MergeCancel && p.stop == "" {
+			p.stop = command.Verb
 		}
 		p.Meanings = append(p.Meanings, meaning)
 	}

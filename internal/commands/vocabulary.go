@@ -52,7 +52,8 @@ var (
 
 // rewrite replaces each line that is a phrase with the commands that it stands for. Those are then read like any
 // others, so their order, their limits and the rules about sentences hold for them too. If the commands would be
-// too long, it names the limit. It hides each line that is nearly a phrase, and returns a miss for the first.
+// too long, it names the limit. It hides each line that is nearly a phrase, and returns a miss for the first that may
+// be meant to stop a merge, or else for the first of all.
 func (v Vocabulary) rewrite(doc document) (_ document, miss []Command, excess string) {
 	if len(v.Phrases) == 0 {
 		return doc, nil, ""
@@ -64,8 +65,8 @@ func (v Vocabulary) rewrite(doc document) (_ document, miss []Command, excess st
 		at += len(line)
 		meant, nearest := v.meanings(line, lineProse, &room)
 		if nearest != nil {
-			if miss == nil {
-				miss = []Command{{To: Own, Verb: Unknown, Text: clip(strings.TrimSpace(line)), NearestPhrase: nearest.Text}}
+			if miss == nil || nearest.stop != "" && !miss[0].MayMeanStop() {
+				miss = []Command{{To: Own, Verb: Unknown, Text: clip(strings.TrimSpace(line)), Nearest: nearest.stop, NearestPhrase: nearest.Text}}
 			}
 			lineProse = strings.Repeat(string(rune(blank)), len(strings.TrimSuffix(line, "\n"))) + line[len(strings.TrimSuffix(line, "\n")):]
 		}
