@@ -77,3 +77,13 @@ func TestAScheduleComesDueOnceHoweverLongCIBotWasDown(t *testing.T) {
 	want(t, "it goes behind a later run", s.run("nightly").PlaceInLine().After(s.run("nightly").Slot.Since.Add(24*time.Hour)), true)
 	s.wantAudit("ci-bot: schedule (the job's schedule is 0 2 * * *)")
 }
+
+func TestARefusedBranchIsAnsweredWithThoseThatCanBeBuilt(t *testing.T) {
+	for branches, reply := range map[string]string{
+		"[master, 'gh-readonly-queue/**', 'release/*']": "as the branches that can be built are `master`, `release/*`.",
+		"['gh-readonly-queue/**']":                      "as this project builds no branch on request.",
+	} {
+		s := newStory(t, manual+"branches: "+branches+"\n"+oneJob).open()
+		s.wantReply(s.say("committer", "@bot run ci on main"), "`on main` cannot be obeyed, "+reply)
+	}
+}

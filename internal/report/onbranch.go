@@ -33,9 +33,22 @@ func (w Writer) branchReply(a ci.Answer, s ci.State) []string {
 
 // branchUsage returns the help's row for building a branch, if the project builds any.
 func (w Writer) branchUsage() (rows [][2]string) {
-	branches := slices.DeleteFunc(slices.Clone(w.Project.Branches), config.IsQueueBranch)
-	if len(branches) > 0 {
-		rows = append(rows, [2]string{"run ci [" + w.Project.Jobs[0].Name + "] on BRANCH", "build the tip of " + joinAtMost(each(branches, code), 5) + " (committers)"})
+	if branches := w.branchesOnRequest(); branches != "" {
+		rows = append(rows, [2]string{"run ci [" + w.Project.Jobs[0].Name + "] on BRANCH", "build the tip of " + branches + " (committers)"})
 	}
 	return rows
+}
+
+// whyNotOn says why a run command cannot be for a branch, and names those that it can be for.
+func (w Writer) whyNotOn(branch string) string {
+	why := "this project builds no branch on request"
+	if branches := w.branchesOnRequest(); branches != "" {
+		why = "the branches that can be built are " + branches
+	}
+	return code("on "+branch) + " cannot be obeyed, as " + why + "."
+}
+
+// branchesOnRequest lists the config's branches that a command can build, or returns "" if there are none.
+func (w Writer) branchesOnRequest() string {
+	return joinAtMost(each(slices.DeleteFunc(slices.Clone(w.Project.Branches), config.IsQueueBranch), code), 5)
 }

@@ -77,7 +77,7 @@ func (w Writer) unsupported(a ci.Answer) string {
 		whys = append(whys, code("without "+strings.Join(without, " "))+" cannot be obeyed, as a build includes no other repository. To leave out variants, use `except`.")
 	}
 	if branch := a.Clauses.Branch; branch != "" && a.Verb == commands.Run {
-		whys = append(whys, code("on "+branch)+" cannot be obeyed, as only a branch among the config's `branches` can be built, and none of the merge queue. To pick jobs, name them in brackets.")
+		whys = append(whys, w.whyNotOn(branch)+" To pick jobs, name them in brackets.")
 	} else if branch != "" {
 		whys = append(whys, code("on "+branch)+" cannot be obeyed, as only `run` can be for a branch. To pick jobs, name them in brackets.")
 	}
