@@ -136,3 +136,20 @@ func TestALabelFromBeforeItWasACommandIsNotObeyed(t *testing.T) {
 	old.settle()
 	w.awaitBuilds(1)
 }
+
+func TestALabelWhoseDeliveryIsLostIsObeyedBeforeAMerge(t *testing.T) {
+	w := running(t, `  pullLabels: {commands: {go: "run ci [gpu]"}}
+  jenkins: {path: "ci/{job}"}
+  jobs: [{name: unit}, {name: gpu, required: whenRun}]
+`)
+	pr := w.openPR()
+	w.awaitBuilds(1)
+	contains(t, pr.say("committer", "@bot merge "+pr.sha()), "will be merged")
+	w.deaf.Store(true)
+	w.github.Label(pr.number, "committer", "go")
+	w.finish("unit", "SUCCESS")
+	contains(t, pr.awaitLabelReplies(1), "triggered : [gpu]")
+	equal(t, "requests to merge", w.toGitHub.count("PUT", "/merge"), 0)
+	w.finish("gpu", "SUCCESS")
+	pr.awaitMerged()
+}

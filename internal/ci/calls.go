@@ -28,8 +28,8 @@ type ReadTip struct {
 	Branch string
 }
 
-// FetchComments reads a pull request's comments and reviews into its inbox.
-type FetchComments struct{ call.Returns[struct{}] }
+// FetchCommands stores the commands of a pull request's comments, reviews and labels in its inbox.
+type FetchCommands struct{ call.Returns[struct{}] }
 
 // ReadChecks reads other systems' statuses and check runs on a commit.
 type ReadChecks struct {
@@ -170,7 +170,7 @@ func (ReadLogin) Key() call.Key     { return untilNewInput("login", "") }
 func (ReadFacts) Key() call.Key     { return untilNewInput("facts", "") }
 func (r ReadRole) Key() call.Key    { return untilNewInput("role", r.Question.Login+" "+r.Question.Team) }
 func (r ReadTip) Key() call.Key     { return untilNewInput("tip", r.Branch) }
-func (FetchComments) Key() call.Key { return untilNewInput("comments", "") }
+func (FetchCommands) Key() call.Key { return untilNewInput("commands", "") }
 func (r ReadChecks) Key() call.Key  { return untilNewInput("checks", r.SHA) }
 func (r ReadPeers) Key() call.Key   { return untilNewInput("peers", r.SHA) }
 func (r MergePR) Key() call.Key     { return call.Key{Lifetime: call.Once, Kind: "merge", Name: r.SHA} }

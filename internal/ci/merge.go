@@ -214,11 +214,12 @@ func (d merger) gateOpenedAt() time.Time {
 }
 
 // recheckBeforeMerge reads the head, the base, the labels, the checks, the companions, the replaced builds and the
-// committer's rights again. It also reads the pull request's comments, as the delivery of a hold may have been lost.
+// committer's rights again. It also looks for commands whose delivery was lost, such as a hold, or a label that asks for
+// another build.
 func (d merger) recheckBeforeMerge() bool {
 	m := &d.s.Merge
 	read := d.head().hasFreshFacts(&m.Next)
-	_, heard := call.ReadWithRetry(d.Step, FetchComments{}, &m.Next)
+	_, heard := call.ReadWithRetry(d.Step, FetchCommands{}, &m.Next)
 	checked := len(d.project.Gate.Require) == 0 || d.head().readChecks(&m.Next) && d.s.Checks.ConfirmAt.IsZero()
 	checked = d.head().recheckCompanions(&m.Next) && checked
 	standing, judged := d.roleOf(m.By, "", []authz.Role{authz.Committer}, &m.Next)

@@ -90,7 +90,7 @@ func (s *story) askGitHub(request call.Request) any {
 		return ci.Commits{SHAs: commits, Diverged: !found}
 	case ci.FindMergedPR:
 		return g.mergedPRs[r.SHA]
-	case ci.FetchComments:
+	case ci.FetchCommands:
 		s.observed.Receive(nil, g.undelivered != nil)
 		s.state.Comments, g.undelivered = append(s.state.Comments, g.undelivered...), nil
 		return struct{}{}

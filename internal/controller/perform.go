@@ -24,6 +24,7 @@ type GitHub interface {
 	Facts(ctx context.Context, subject ci.Subject) (ci.Facts, error)
 	Tip(ctx context.Context, repository, branch string) (string, error)
 	Commands(ctx context.Context, subject ci.Subject, vocabulary commands.Vocabulary, since time.Time) ([]*ci.Comment, error)
+	Labellings(ctx context.Context, subject ci.Subject, etag string, since time.Time) ([]ci.Labelling, error)
 	Ask(ctx context.Context, repository string, q authz.Question) (authz.Answer, error)
 	Checks(ctx context.Context, repository, sha string, last ci.Checks, names []string) (ci.Checks, error)
 	Files(ctx context.Context, subject ci.Subject, sha, base string) (files []string, cutShort bool, err error)
@@ -62,8 +63,8 @@ func (c *Controller) perform(ctx context.Context, project *matrix.Project, subje
 		return c.GitHub.Facts(ctx, subject)
 	case ci.ReadTip:
 		return c.GitHub.Tip(ctx, subject.Repository, r.Branch)
-	case ci.FetchComments:
-		return nil, c.fetchComments(ctx, project, subject)
+	case ci.FetchCommands:
+		return nil, c.fetchCommands(ctx, project, subject)
 	case ci.ReadRole:
 		return c.GitHub.Ask(ctx, subject.Repository, r.Question)
 	case ci.ReadChecks:
@@ -148,23 +149,6 @@ func (c *Controller) peers(ctx context.Context, subject ci.Subject, sha string) 
 	board, err := c.Store.CommitStatuses(ctx, store.Commit{Repository: subject.Repository, SHA: sha})
 	green := slices.ContainsFunc(board.Records, func(w *store.StatusRecord) bool { return w.IsGate() && w.State == report.Success && !w.Unconfirmed })
 	return ci.Peers{States: slices.DeleteFunc(board.States, func(s ci.State) bool { return s.Subject == subject }), Green: green}, err
-}
-
-// fetchComments stores the commands on a pull request that no delivery has brought.
-func (c *Controller) fetchComments(ctx context.Context, project *matrix.Project, subject ci.Subject) error {
-	vocabulary := project.Vocabulary
-	if len(vocabulary.Phrases) > 0 {
-		cursor, err := c.Store.Cursor(ctx, subject.Repository)
-		if err != nil {
-			return err
-		}
-		vocabulary.PhrasesSince = cursor.PhrasesSince
-	}
-	comments, err := c.GitHub.Commands(ctx, subject, vocabulary, c.Since[subject.Repository])
-	for i := 0; err == nil && i < len(comments); i++ {
-		_, err = c.Store.AddComment(ctx, subject, comments[i])
-	}
-	return err
 }
 
 // merge merges or enqueues a pull request, unless a comment or a hint has arrived since the decision. That could be a hold or a

@@ -39,6 +39,17 @@ func (c *Client) IssueEvents(ctx context.Context, repository, etag string, since
 	})
 }
 
+// Labellings picks from IssueEvents those in which somebody applied a label to one pull request.
+func (c *Client) Labellings(ctx context.Context, subject ci.Subject, etag string, since time.Time) (found []ci.Labelling, err error) {
+	events, err := c.IssueEvents(ctx, subject.Repository, etag, since)
+	for _, event := range events.Items {
+		if event.Subject == subject && event.Labelling != nil {
+			found = append(found, *event.Labelling)
+		}
+	}
+	return found, err
+}
+
 // Labels lists a pull request's labels.
 func (c *Client) Labels(ctx context.Context, subject ci.Subject) ([]string, error) {
 	labels, err := readAll[label](ctx, c, fmt.Sprintf("repos/%s/issues/%d/labels", subject.Repository, subject.Number))

@@ -298,8 +298,6 @@ func (db *database) Thread(_ context.Context, subject ci.Subject) (store.Thread,
 }
 
 // Cursor has nothing to tell, since the catch-up's listings are outside the simulation.
-func (db *database) Cursor(context.Context, string) (store.Cursor, error) { return store.Cursor{}, nil }
-
 func (db *database) SavePost(_ context.Context, lease store.Lease, post store.Post) error {
 	put(db.posts, lease.Name, post.Name, post)
 	return nil

@@ -73,6 +73,26 @@ func (w *world) noteStateLabels(pr *pullRequest) {
 	}
 }
 
+func (g *gitHub) Labellings(_ context.Context, subject ci.Subject, _ string, since time.Time) ([]ci.Labelling, error) {
+	return read(g.world, func() (all []ci.Labelling, _ error) {
+		for i, c := range g.pr(subject).comments {
+			if c.Label != "" && !c.CreatedAt.Before(since) {
+				all = append(all, ci.Labelling{ID: int64(i), Label: c.Label, By: c.Author, At: c.CreatedAt})
+			}
+		}
+		return all, nil
+	})
+}
+
+// Cursor has each label that gives a command count from the beginning.
+func (db *database) Cursor(context.Context, string) (store.Cursor, error) {
+	cursor := store.Cursor{LabelsSince: map[string]time.Time{}}
+	for _, label := range db.project.PullLabels.Commands.Keys() {
+		cursor.LabelsSince[label] = time.Time{}
+	}
+	return cursor, nil
+}
+
 func (g *gitHub) Labels(_ context.Context, subject ci.Subject) ([]string, error) {
 	return read(g.world, func() ([]string, error) { return slices.Clone(g.pr(subject).facts.Labels), nil })
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 	"time"
-
-	"ci-bot/internal/ci"
 )
 
 // RegisterRepository records that a repository is in the config, and returns when it was first served. Every open
@@ -58,56 +56,4 @@ func (s *Store) wakeOpen(ctx context.Context, repository string) error {
 		}
 	}
 	return err
-}
-
-// Cursor says how far the catch-up has read a repository's listings.
-type Cursor struct {
-	Seeded       bool    `json:"seeded,omitempty"` // the pull requests from before the first start are on record
-	PRs          Listing `json:"prs,omitzero"`
-	Comments     Listing `json:"comments,omitzero"`
-	DiffComments Listing `json:"diffComments,omitzero"`
-	IssueEvents  Listing `json:"issueEvents,omitzero"`
-	// LabelsSince says, for each label that gives a command, in lower case, since when it does.
-	LabelsSince map[string]time.Time `json:"labelsSince,omitempty"`
-	// PhrasesSince says, for each phrase, since when it counts.
-	PhrasesSince map[string]time.Time `json:"phrasesSince,omitempty"`
-	// Reviews holds the pull requests whose reviews are to be read, each with
-	// the time after which one reading is enough.
-	Reviews map[int]time.Time `json:"reviews,omitempty"`
-	// Updated holds the times of change of the pull requests in the last listing.
-	Updated map[int]time.Time `json:"updated,omitempty"`
-	// Branches holds the pages of the listing of branches, as read for Patterns.
-	Branches []BranchPage `json:"branches,omitempty"`
-	Patterns []string     `json:"patterns,omitempty"`
-
-	Schedules ci.Schedules `json:"schedules,omitempty"`
-}
-
-// BranchPage is one page of a repository's branches.
-type BranchPage struct {
-	ETag  string            `json:"etag"`
-	Full  bool              `json:"full,omitempty"`  // another may follow
-	Heads map[string]string `json:"heads,omitempty"` // of the branches that are built
-}
-
-// Listing is how far ci-bot has read a list on GitHub that is sorted by time of change.
-type Listing struct {
-	ETag   string    `json:"etag,omitempty"`
-	Newest time.Time `json:"newest,omitzero"`
-	Read   bool      `json:"read,omitempty"` // it has been read at least once
-}
-
-// Cursor reads a repository's cursor.
-func (s *Store) Cursor(ctx context.Context, repository string) (cursor Cursor, err error) {
-	err = s.read(ctx, func(t *tx) error {
-		return t.row(`SELECT data FROM repositories WHERE name = $1`, repository).Scan(document{&cursor})
-	})
-	return cursor, err
-}
-
-// SaveCursor writes the cursor of the repository whose Resync row is leased.
-func (s *Store) SaveCursor(ctx context.Context, lease Lease, cursor Cursor) error {
-	return s.writeWithLease(ctx, lease, func(t *tx) error {
-		return t.exec(`UPDATE repositories SET data = $2 WHERE name = $1`, lease.Name, document{cursor})
-	})
 }

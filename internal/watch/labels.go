@@ -3,7 +3,6 @@ package watch
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -42,12 +41,11 @@ func (n *round) listedLabels(ctx context.Context, subject ci.Subject, facts ci.F
 
 // labelCommands stores the commands that were given by applying a label, unless they are stored already.
 func (n *round) labelCommands(ctx context.Context) error {
-	if len(n.cursor.LabelsSince) == 0 {
+	listing, ok := n.cursor.LabelEvents()
+	if !ok {
 		return nil
 	}
-	listing := n.cursor.IssueEvents
-	advance(&listing, slices.MinFunc(slices.Collect(maps.Values(n.cursor.LabelsSince)), time.Time.Compare))
-	events, err := n.github.IssueEvents(ctx, n.repository, listing.ETag, n.from(listing))
+	events, err := n.github.IssueEvents(ctx, n.repository, listing.ETag, listing.From(n.since))
 	if err != nil {
 		return err
 	}
@@ -64,7 +62,7 @@ func (n *round) labelCommands(ctx context.Context) error {
 				delete(n.unexplained, event.Subject)
 			}
 		}
-		advance(&listing, event.At)
+		listing.Advance(event.At)
 	}
 	listing.ETag = events.ETag
 	n.cursor.IssueEvents = listing
@@ -73,7 +71,7 @@ func (n *round) labelCommands(ctx context.Context) error {
 
 // commandOf returns the command that a labelling gives, or nil.
 func (n *round) commandOf(l *ci.Labelling) *ci.Comment {
-	if l == nil || strings.EqualFold(l.By, n.login) || l.At.Before(n.cursor.LabelsSince[strings.ToLower(l.Label)]) {
+	if l == nil || !n.cursor.Counts(*l, n.login) {
 		return nil
 	}
 	return l.Command(n.project.PullLabels)

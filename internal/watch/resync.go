@@ -22,10 +22,6 @@ import (
 	"ci-bot/internal/store"
 )
 
-// overlap is how far each listing is read back behind the newest change seen.
-// GitHub's times are whole seconds, and an item can be listed some time after it is made.
-const overlap = 2 * time.Minute
-
 // Resync finds the comments, reviews, labels, pushes, new pull requests, closes and
 // merges that no webhook brought, and treats them as if one had.
 type Resync struct {
@@ -120,21 +116,6 @@ func (r *Resync) next(repository string, now time.Time) time.Time {
 	return now.Add(-offset).Truncate(r.interval).Add(r.interval + offset)
 }
 
-// from is how far back a listing must be read.
-func (n *round) from(listing store.Listing) time.Time {
-	start := n.since.Truncate(time.Second)
-	if back := listing.Newest.Add(-overlap); back.After(start) {
-		return back
-	}
-	return start
-}
-
-func advance(listing *store.Listing, changed time.Time) {
-	if changed.After(listing.Newest) {
-		listing.Newest = changed
-	}
-}
-
 // seed records the open pull requests that have not changed since the first start.
 func (n *round) seed(ctx context.Context) error {
 	prs, err := n.github.OpenPRs(ctx, n.repository)
@@ -162,7 +143,7 @@ func (n *round) pullRequests(ctx context.Context) error {
 		}
 	}
 	listing := n.cursor.PRs
-	changes, err := n.github.ChangedPRs(ctx, n.repository, listing.ETag, n.from(listing))
+	changes, err := n.github.ChangedPRs(ctx, n.repository, listing.ETag, listing.From(n.since))
 	if err != nil || changes.Items == nil && changes.ETag == listing.ETag {
 		return err
 	}
@@ -171,7 +152,7 @@ func (n *round) pullRequests(ctx context.Context) error {
 	}
 	updated := map[int]time.Time{}
 	for _, pr := range slices.Backward(changes.Items) {
-		if err := n.pullRequest(ctx, pr, n.from(n.cursor.PRs)); err != nil {
+		if err := n.pullRequest(ctx, pr, n.cursor.PRs.From(n.since)); err != nil {
 			return err
 		}
 		// A review moves its pull request's time. Another in the same second does
@@ -182,7 +163,7 @@ func (n *round) pullRequests(ctx context.Context) error {
 			}
 			n.cursor.Reviews[pr.Number] = pr.Facts.UpdatedAt.Add(2 * time.Second)
 		}
-		advance(&listing, pr.Facts.UpdatedAt)
+		listing.Advance(pr.Facts.UpdatedAt)
 	}
 	listing.ETag = changes.ETag
 	n.cursor.PRs, n.cursor.Updated = listing, updated
@@ -210,7 +191,7 @@ type lister func(ctx context.Context, repository, etag string, since time.Time) 
 
 func (n *round) comments(ctx context.Context, cursor *store.Listing, list lister) error {
 	listing := *cursor
-	changes, err := list(ctx, n.repository, listing.ETag, n.from(listing))
+	changes, err := list(ctx, n.repository, listing.ETag, listing.From(n.since))
 	if err == nil && changes.Items != nil {
 		_, err = n.confirm() // Another repository's times would move the cursor past this one's commands.
 	}
@@ -218,7 +199,7 @@ func (n *round) comments(ctx context.Context, cursor *store.Listing, list lister
 		return err
 	}
 	for _, c := range slices.Backward(changes.Items) {
-		advance(&listing, c.UpdatedAt)
+		listing.Advance(c.UpdatedAt)
 		if !c.CreatedAt.Before(n.since.Truncate(time.Second)) {
 			if err := n.comment(ctx, c, !listing.Read); err != nil {
 				return err
