@@ -6,12 +6,20 @@ import (
 	"fmt"
 	"log"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
 
 // tables lists the tables that hold a subject's records.
-var tables = []string{"subjects", "runs", "reports", "comments", "statuses", "posts", "audit", "tallies", "flakes", "failures"}
+var tables = []string{"subjects", "runs", "reports", "comments", "statuses", "posts", "audit", "tallies", "flakes", "failures", "flaky_tests", "agent_failures"}
+
+// dailySums gives the key of each table of daily sums. Copies can share a day, with each other and with what is there.
+var dailySums = map[string][]string{
+	"tallies":        {"repository", "day", "variant"},
+	"flaky_tests":    {"repository", "day", "test", "variant"},
+	"agent_failures": {"repository", "day", "agent"},
+}
 
 // dayLengths gives the length of a day in the unit of each column that holds a time.
 var dayLengths = map[string]int64{"day": 1, "closed_at": 864e5, "asked_at": 864e5, "made_at": 864e5, "ended_at": 864e5, "said_at": 864e5, "written_at": 864e5, "recorded_at": 864e8}
@@ -67,13 +75,18 @@ func (t *template) cloneTable(to *script, table string, marks []string) error {
 	for _, row := range rows {
 		to.insert(pattern, row)
 	}
-	var values, sums []string
+	var values, sums, groups []string
 	for c, column := range columns {
 		value := "pattern." + column.Name()
 		if length, isTime := dayLengths[column.Name()]; isTime {
 			value += fmt.Sprintf(" - days * %d", length)
-		} else if table == "tallies" && column.DatabaseTypeName() == "BIGINT" {
-			value, sums = "sum("+value+")", append(sums, fmt.Sprintf("%s = tallies.%[1]s + excluded.%[1]s", column.Name()))
+		} else if dailySums[table] != nil && column.DatabaseTypeName() == "BIGINT" {
+			value, sums = "sum("+value+")", append(sums, fmt.Sprintf("%s = %s.%[1]s + excluded.%[1]s", column.Name(), table))
+		}
+		if key := dailySums[table]; slices.Contains(key, column.Name()) {
+			groups = append(groups, strconv.Itoa(c+1))
+		} else if key != nil && column.DatabaseTypeName() == "TEXT" {
+			value = "min(" + value + ")"
 		}
 		for m, mark := range marks {
 			if slices.ContainsFunc(rows, func(row []any) bool { text, _ := row[c].(string); return strings.Contains(text, mark) }) {
@@ -83,8 +96,8 @@ func (t *template) cloneTable(to *script, table string, marks []string) error {
 		values = append(values, value)
 	}
 	statement := `INSERT INTO ` + table + ` SELECT ` + strings.Join(values, ", ") + ` FROM copies CROSS JOIN ` + pattern + ` pattern`
-	if sums != nil { // copies can share a day, with each other and with what is there
-		statement += ` GROUP BY 1, 2, 3 ON CONFLICT (repository, day, variant) DO UPDATE SET ` + strings.Join(sums, ", ")
+	if sums != nil {
+		statement += ` GROUP BY ` + strings.Join(groups, ", ") + ` ON CONFLICT (` + strings.Join(dailySums[table], ", ") + `) DO UPDATE SET ` + strings.Join(sums, ", ")
 	}
 	to.do(statement)
 	return to.err

@@ -20,15 +20,22 @@ const jenkinsUser, jenkinsToken = "robot", "jenkins-token"
 // fakeJenkins is the Jenkins stand-in with every project's jobs, and a ledger of the builds that were requested.
 type fakeJenkins struct {
 	*jenkins.Server
-	delay    atomic.Int64 // added to each request
-	requests atomic.Int64
+	delay       atomic.Int64 // added to each request
+	listingTime atomic.Int64 // added to each listing of the executors
 
-	// mu is held over each request for a build, so that the ledger numbers them as Jenkins does.
+	// These count what has been answered.
+	requests, listings atomic.Int64
+	busy               atomic.Int64 // the sum of the requests' durations
+	listedAt           atomic.Pointer[time.Time]
+
+	// starting is held over each request for a build, so that the ledger numbers them as Jenkins does.
+	starting sync.Mutex
+	held     map[string]bool // commits whose builds stay in the queue until released
+
 	mu       sync.Mutex
 	numbers  map[string]int             // by job
 	byCommit map[string][]*trackedBuild // in the order of asking
 	running  []*trackedBuild            // oldest first
-	held     map[string]bool            // commits whose builds stay in the queue until released
 }
 
 type trackedBuild struct {
@@ -53,18 +60,27 @@ func newFakeJenkins(projects []*project) *fakeJenkins {
 }
 
 func (f *fakeJenkins) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	f.requests.Add(1)
+	began, path := time.Now(), r.URL.Path
+	listing := strings.HasPrefix(path, "/computer/") && !strings.Contains(r.URL.RawQuery, "actions")
 	time.Sleep(time.Duration(f.delay.Load()))
-	switch path := r.URL.Path; {
+	switch {
 	case strings.HasSuffix(path, "/buildWithParameters"):
 		f.enqueue(w, r)
-	case strings.HasPrefix(path, "/computer/") && !strings.Contains(r.URL.RawQuery, "actions"):
+	case listing:
+		time.Sleep(time.Duration(f.listingTime.Load()))
 		f.listExecutors(w, r)
 	default:
 		f.Server.ServeHTTP(w, r)
 		if stopped, ok := strings.CutSuffix(path, "stop"); ok {
 			f.forget(stopped)
 		}
+	}
+	ended := time.Now()
+	f.requests.Add(1)
+	f.busy.Add(int64(ended.Sub(began)))
+	if listing {
+		f.listedAt.Store(&ended)
+		f.listings.Add(1)
 	}
 }
 
@@ -77,14 +93,16 @@ func (f *fakeJenkins) enqueue(w http.ResponseWriter, r *http.Request) {
 	for name := range r.PostForm {
 		b.parameters[name] = r.PostForm.Get(name)
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
+	f.starting.Lock()
+	defer f.starting.Unlock()
 	if f.held[b.sha] {
 		r.Form.Set("delay", "3600sec")
 	}
 	if f.Server.ServeHTTP(w, r); !strings.Contains(w.Header().Get("Location"), "/queue/item/") {
 		return
 	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	b.queued, f.byCommit[b.sha] = time.Now(), append(f.byCommit[b.sha], b)
 	if !f.held[b.sha] {
 		f.started(b)
@@ -98,13 +116,15 @@ func (f *fakeJenkins) started(b *trackedBuild) {
 }
 
 func (f *fakeJenkins) hold(sha string) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
+	f.starting.Lock()
+	defer f.starting.Unlock()
 	f.held[sha] = true
 }
 
 // release starts builds that are held: an equal request merges with a queued one, and ends its delay.
 func (f *fakeJenkins) release(builds ...*trackedBuild) {
+	f.starting.Lock()
+	defer f.starting.Unlock()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, b := range builds {

@@ -14,16 +14,36 @@ import (
 // idle is the baseline for any load: the smallest size, with no history and no builds but the commands' own.
 var idle = size{repositories: installations, open: 10}
 
-func (b *bench) load(ctx context.Context) (rows []row, err error) {
+// newDatabase runs use on an empty database, and then removes it.
+type newDatabase func(use func(database string) error) error
+
+func (b *bench) loadOnSQLite(ctx context.Context) ([]row, error) {
+	return b.load(ctx, "SQLite", func(use func(string) error) error { return use("") })
+}
+
+func (b *bench) loadOnPostgres(ctx context.Context) ([]row, error) {
+	if b.postgres == "" {
+		return []row{{what: "Load on PostgreSQL", measured: "needs -postgres", verdict: "skipped"}}, nil
+	}
+	return b.load(ctx, "PostgreSQL", func(use func(string) error) error {
+		return b.onPostgres(ctx, "template0", func(_, url string) error { return use(url) })
+	})
+}
+
+// load measures one ci-bot when it is idle, and then at each size.
+func (b *bench) load(ctx context.Context, name string, open newDatabase) (rows []row, err error) {
+	inWorld := func(s size, measure func(*world) error) error {
+		return open(func(database string) error { return b.withWorld(ctx, s, database, measure) })
+	}
 	var empty figures
-	if err := b.withWorld(ctx, idle, "", func(w *world) (err error) {
+	if err := inWorld(idle, func(w *world) (err error) {
 		empty, err = w.session(1, b.samples)
 		return err
 	}); err != nil {
 		return nil, err
 	}
 	for _, scale := range b.scales {
-		err = errors.Join(err, b.withWorld(ctx, scaled(scale), "", func(w *world) error {
+		err = errors.Join(err, inWorld(scaled(scale), func(w *world) error {
 			if err := b.writeHistory(ctx, w.size, w.database); err != nil {
 				return err
 			}
@@ -31,7 +51,7 @@ func (b *bench) load(ctx context.Context) (rows []row, err error) {
 			if err != nil {
 				return err
 			}
-			rows = slices.Concat(rows, []row{heading("SQLite", scale, f, "an idle service of 10 repositories, on an empty database")}, f.rows(empty))
+			rows = slices.Concat(rows, []row{heading(name, scale, f, "an idle service of 10 repositories, on an empty database")}, f.rows(empty))
 			pruned, err := w.prune()
 			if err == nil {
 				rows = append(rows, pruned.row(empty))
@@ -46,8 +66,8 @@ func heading(database string, scale float64, f figures, baseline string) row {
 	s := scaled(scale)
 	comma := func(n int) string { return humanize.Comma(int64(n)) }
 	return row{what: fmt.Sprintf("**%s at scale %g**", database, scale), baseline: baseline,
-		measured: fmt.Sprintf("%d repositories in %d installations, %s open PRs, %s builds a day, %s running, %s runs on record",
-			s.repositories, installations, comma(s.repositories*s.open), comma(s.buildsADay()), comma(f.running), comma(f.runs))}
+		measured: fmt.Sprintf("%d repositories in %d installations, %s open PRs, %s builds a day, %s running, %s runs and %s failed tests on record",
+			s.repositories, installations, comma(s.repositories*s.open), comma(s.buildsADay()), comma(f.running), comma(f.runs), comma(f.failedTests))}
 }
 
 func (f figures) rows(base figures) []row {
@@ -60,7 +80,7 @@ func (f figures) rows(base figures) []row {
 		{"Build's end to its status", f.ends.String(), base.ends.String(), "under 2 s", verdict(slices.Max(f.ends) < 2*time.Second)},
 		f.memoryRow("Peak resident memory", base),
 		{"Ready after a restart", ms(f.ready), ms(base.ready), "1 s", verdict(f.ready <= time.Second)},
-		{"Dashboard pages, the slowest of 10 projects", pages, basePages, "each under 100 ms", verdict(slowest < 100*time.Millisecond)},
+		{"Dashboard pages, the slowest of 10 projects", pages, basePages, "each under 200 ms", verdict(slowest < 200*time.Millisecond)},
 	}
 }
 

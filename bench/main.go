@@ -7,7 +7,7 @@
 // whose work was not really done fails, and the exit code is then 1. A missed
 // target only shows in the table.
 //
-//	go run ./bench -only roundtrips,load -scale 0.1
+//	go run ./bench -only roundtrips,sqlite -scale 0.1
 package main
 
 import (
@@ -40,11 +40,13 @@ var benchmarks = []struct {
 	run  func(*bench, context.Context) ([]row, error)
 }{
 	{"roundtrips", (*bench).roundTrips},
-	{"jenkins", (*bench).jenkinsRequests},
+	{"bursts", (*bench).bursts},
+	{"watching", (*bench).watching},
 	{"github", (*bench).githubRequests},
 	{"checkruns", (*bench).checkRunRequests},
 	{"acks", (*bench).acknowledgements},
-	{"load", (*bench).load},
+	{"sqlite", (*bench).loadOnSQLite},
+	{"postgres", (*bench).loadOnPostgres},
 	{"replicas", (*bench).replicas},
 }
 
@@ -64,7 +66,7 @@ func run() (err error) {
 	}
 	var b bench
 	only := flag.String("only", strings.Join(names, ","), "the benchmarks to run")
-	scales := flag.String("scale", "0.1,1", "the sizes for load, as parts of the full size; replicas takes the smallest")
+	scales := flag.String("scale", "0.1,1", "the sizes for sqlite and postgres, as parts of the full size; replicas takes the smallest")
 	flag.StringVar(&b.binary, "binary", "", "the ci-bot to measure (default: build ./cmd/ci-bot)")
 	flag.StringVar(&b.postgres, "postgres", "", "the `URL` of a PostgreSQL server on which databases may be created")
 	flag.IntVar(&b.samples, "samples", 200, "commands timed under each load; the other counts follow from it")

@@ -12,57 +12,6 @@ import (
 	"ci-bot/internal/standin/github"
 )
 
-func (b *bench) jenkinsRequests(ctx context.Context) (rows []row, err error) {
-	const few, many = 10, 1000
-	window := max(time.Duration(b.samples/10), 3) * time.Second
-	err = b.withWorld(ctx, size{repositories: installations, open: many / variants / installations}, "", func(w *world) error {
-		if err := w.startEmpty(); err != nil {
-			return err
-		}
-		first, err := w.pulls[0].build(few)
-		if err != nil {
-			return err
-		}
-		baseline, err := w.requestRate(few, window, first)
-		if err != nil {
-			return err
-		}
-		for _, build := range first.builds {
-			err = errors.Join(err, w.fakeJenkins.end(build, "SUCCESS"))
-		}
-		batches := make([]*batch, len(w.pulls))
-		for i := 0; err == nil && i < len(batches); i++ {
-			batches[i], err = w.pulls[i].push()
-		}
-		if err != nil {
-			return err
-		}
-		rate, err := w.requestRate(many, window, batches...)
-		if err == nil {
-			rows = []row{{"Jenkins requests while 1,000 builds run and none ends", fmt.Sprintf("%.2f a second, over %s", rate, window),
-				fmt.Sprintf("%.2f a second for %d builds", baseline, few), "2 a second at most", verdict(rate <= 2)}}
-		}
-		return err
-	})
-	return rows, err
-}
-
-// requestRate counts Jenkins's requests a second, once ci-bot has seen all builds start.
-func (w *world) requestRate(running int, window time.Duration, batches ...*batch) (float64, error) {
-	if err := awaitBuilding(batches...); err != nil {
-		return 0, err
-	}
-	// The window opens between two ticks, so that none is on its edge.
-	last := w.fakeJenkins.requests.Load()
-	err := errors.Join(await(w.ctx, "a request to Jenkins", func() bool { return w.fakeJenkins.requests.Load() > last }), pause(w.ctx, 400*time.Millisecond))
-	before := w.fakeJenkins.requests.Load()
-	err = errors.Join(err, pause(w.ctx, window))
-	if count := w.fakeJenkins.countRunning(); count != running {
-		return 0, fmt.Errorf("%d builds run, not %d", count, running)
-	}
-	return float64(w.fakeJenkins.requests.Load()-before) / window.Seconds(), err
-}
-
 func (b *bench) githubRequests(ctx context.Context) ([]row, error) {
 	return b.requestsToGreen(ctx, size{repositories: 1}, "GitHub requests")
 }

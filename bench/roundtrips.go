@@ -10,8 +10,8 @@ import (
 
 func (b *bench) roundTrips(ctx context.Context) (rows []row, err error) {
 	const delay = 50 * time.Millisecond
-	// A command reads the pull request, the permission, two teams and eleven jobs.
-	const reads = 15
+	// A command reads the pull request, its base's tip, the permission, two teams and eleven jobs.
+	const reads = 16
 	s := size{repositories: 1, open: max(b.samples/10, 3)}
 	err = b.withWorld(ctx, s, "", func(w *world) error {
 		if err := w.startEmpty(); err != nil {
@@ -31,7 +31,7 @@ func (b *bench) roundTrips(ctx context.Context) (rows []row, err error) {
 		rows = []row{{"Comment to all 20 builds queued, 50 ms added to each request",
 			fmt.Sprintf("%.2f round trips (%s)", trips(commands), commands),
 			fmt.Sprintf("one bare request %s; %d and then %d at once: %.2f round trips", ms(one.median()), reads, variants, trips(two)),
-			"3 round trips at most", verdict(trips(commands) <= 3)}}
+			"2.5 round trips at most", verdict(trips(commands) <= 2.5)}}
 		return nil
 	})
 	return rows, err

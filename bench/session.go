@@ -17,6 +17,7 @@ import (
 // figures is what one session with ci-bot has shown.
 type figures struct {
 	runs, running int // on record, and in Jenkins, at the start
+	failedTests   int // on record
 	ready         time.Duration
 	background    float64 // the part of a core that the steady load takes
 	commands      timings
@@ -37,6 +38,9 @@ func (w *world) session(replicas, samples int) (f figures, err error) {
 		return f, err
 	}
 	if f.runs, err = number(w.ctx, w.database, `SELECT count(*) FROM runs`); err != nil {
+		return f, err
+	}
+	if f.failedTests, err = number(w.ctx, w.database, `SELECT count(*) FROM failures WHERE test <> ''`); err != nil {
 		return f, err
 	}
 	if used := w.fakeGitHub.used(); used.writes > 0 || w.fakeJenkins.countRunning() > 0 {

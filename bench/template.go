@@ -29,9 +29,6 @@ const (
 	postMark            = 8765432109 // a summary's id
 )
 
-// failEvery makes one build in this many fail.
-const failEvery = 30
-
 // template is a small database, written by the store itself, whose rows are to be copied.
 // All its times are on one day.
 type template struct {

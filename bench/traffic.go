@@ -2,29 +2,8 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"strings"
 	"time"
-
-	"ci-bot/internal/ci"
-	"ci-bot/internal/diagnose"
-	"ci-bot/internal/standin/jenkins"
 )
-
-// causes is how many different errors there are. They recur, in the history and under load.
-const causes = 8
-
-func failureLog(cause int) string {
-	return strings.Repeat("[ 42%] Building CXX object CMakeFiles/mxnet.dir/src/operator/tensor/matrix_op.cc.o\n", 5000) +
-		fmt.Sprintf("src/operator/nn/convolution.cc:120:9: error: 'kernel_%c' was not declared in this scope\n", 'a'+cause) +
-		"make[2]: *** [CMakeFiles/mxnet.dir/build.make:76: convolution.cc.o] Error 1\n"
-}
-
-// failureReport makes the report on a failureLog, with the signature that ci-bot will find in it too.
-func failureReport(run string, cause int) *ci.Report {
-	found, _ := diagnose.Read(strings.NewReader(failureLog(cause)), diagnose.Options{}) // only its reader can make it fail
-	return &ci.Report{Run: run, Excerpt: found.Excerpt, Cause: found.Cause, Signature: found.Signature}
-}
 
 // fill pushes to pull requests until an hour's builds run, and returns those, oldest first.
 func (w *world) fill(pulls []pull) (running []*trackedBuild, err error) {
@@ -52,7 +31,7 @@ func (w *world) traffic(ctx context.Context, running []*trackedBuild, pulls []pu
 		b, result := running[i], "SUCCESS"
 		if i%failEvery == 1 {
 			result = "FAILURE"
-			w.fakeJenkins.SetOutput(b.job, b.number, jenkins.Output{Log: failureLog(i / failEvery % causes)})
+			w.fakeJenkins.SetOutput(b.job, b.number, failureOutput(i/failEvery%causes))
 		}
 		if err := w.fakeJenkins.end(b, result); err != nil {
 			return err
