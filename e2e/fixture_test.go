@@ -1,8 +1,8 @@
 package e2e
 
 import (
-	"database/sql"
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,15 +10,22 @@ import (
 	"testing"
 	"time"
 
-	_ "modernc.org/sqlite" // the driver "sqlite"
-
 	"ci-bot/internal/standin/github"
+	"ci-bot/internal/standin/jenkins"
+	"ci-bot/internal/store"
 	"ci-bot/internal/testenv"
 )
 
-var newFixture = flag.String("fixture", "", "write a database of the present format to this path")
+var newFormat = flag.Int("format", 0, "keep the fixtures' databases in internal/store/testdata, as this format")
 
-// The config of the databases in internal/store/testdata. It never changes.
+// keepFixture copies the database if -format asks for that. SQLite refuses to replace a file.
+func (w *world) keepFixture(name string) {
+	if *newFormat != 0 {
+		w.inDatabase("VACUUM INTO ?", filepath.Join(testenv.Root(w.t), "internal/store/testdata", fmt.Sprintf("%s-%d.db", name, *newFormat)))
+	}
+}
+
+// The config of the databases format-*.db in internal/store/testdata. It never changes.
 const fixtureSpec = `
   branches: [master]
   access: {admins: {users: [admin]}, forks: approve}
@@ -52,15 +59,46 @@ func TestFixture(t *testing.T) {
 	w.bot.Load().awaitLog(t, "rate limit")
 	await(t, "the figures", func() bool { return strings.Contains(w.page("/api/v1"+ofProject+"/usage"), `"results":3`) })
 	w.bot.Load().end(syscall.SIGTERM)
-	if *newFixture != "" {
-		db := testenv.Must(sql.Open("sqlite", w.database))(t)
-		testenv.Must(db.Exec("VACUUM INTO ?", *newFixture))(t)
-		testenv.OK(t, db.Close())
-	}
+	w.keepFixture("format")
 
 	w.start()
 	contains(t, held.awaitReply(unread), "Hold lifted")
 	held.awaitMerged()
+}
+
+// TestFixtureOfABrokenBranch stops ci-bot with the records that TestFixture lacks: a breakage that is being searched,
+// a failed test, a pause, a trial that waits for it to end, check runs and a session.
+func TestFixtureOfABrokenBranch(t *testing.T) {
+	w := runningAsApp(t, manual+asCheckRuns+`  branches: [master]
+  breakages: {find: true, rerun: true}
+  options: {cmake: ["USE_*"]}
+  access: {admins: {users: [admin]}}
+`+oneJob)
+	w.jenkins.SetJob("ci/unit", jenkins.Job{Parameters: jenkins.Strings("CI_BOT_RUN", "CI_BOT_VARIANT", "HEAD_SHA", "BASE_SHA", "CMAKE_ARGS")})
+	await(t, "the branches to be listed", func() bool { return w.toGitHub.count("GET", "/branches") > 0 })
+	broken := jenkins.Output{Tests: map[string]string{"test_sum": "FAILED"}}
+	good := w.github.PushBranch("master")
+	w.end(good, "unit", "SUCCESS", jenkins.Output{})
+	w.awaitStatusOn(good, gate, "success", "")
+	w.end(w.github.PushBranch("master"), "unit", "FAILURE", broken)
+	w.awaitBuilds(3)
+
+	victim := w.openPR()
+	victim.say("admin", "@bot run ci")
+	w.end(victim.sha(), "unit", "FAILURE", broken)
+	w.awaitCheckRun(victim.sha(), "failure", "test_sum", 0)
+	victim.say("admin", "@bot pause new disks")
+	victim.comment("admin", "@bot try [unit] with -DUSE_MKL=OFF")
+	victim.awaitSummary("USE_MKL")
+	w.bot.Load().end(syscall.SIGTERM)
+	db := testenv.Must(store.Open(t.Context(), w.database))(t)
+	testenv.OK(t, db.AddSession(t.Context(), "hash", store.Session{UserID: 7, Login: "admin"}, 100*365*24*time.Hour))
+	testenv.OK(t, db.Close())
+	w.keepFixture("broken-branch")
+
+	w.startAsApp(t)
+	victim.say("admin", "@bot resume")
+	contains(t, w.awaitBuilds(5)[4].Parameters["CMAKE_ARGS"], "-DUSE_MKL=OFF")
 }
 
 // Each released format's database holds a pull request that passed, was held,
@@ -75,10 +113,12 @@ func TestAnUpgradeFromEachFormat(t *testing.T) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, fixtureSpec)
-			held := w.open(github.NewPR{}) // the stand-in's commit ids repeat
+			testenv.OK(t, os.WriteFile(w.database, testenv.Must(os.ReadFile(path))(t), 0o600))
+			var head string
+			testenv.OK(t, w.openDatabase().QueryRow(`SELECT data->>'$.facts.sha' FROM subjects WHERE subject = ?`, repository+"#1").Scan(&head))
+			held := w.open(github.NewPR{SHA: head})
 			w.github.SetStatus(held.sha(), github.Status{Context: "cla", State: "success"})
 			w.openPR()
-			testenv.OK(t, os.WriteFile(w.database, testenv.Must(os.ReadFile(path))(t), 0o600))
 			w.start()
 			await(t, "the merge", func() bool { return w.github.PR(held.number).Merged })
 			for _, b := range w.jenkins.Builds() {

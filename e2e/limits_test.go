@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"database/sql"
 	"syscall"
 	"testing"
 
@@ -11,7 +10,7 @@ import (
 )
 
 func (w *world) restartAfterWrites(ofTheGate int) {
-	db := testenv.Must(sql.Open("sqlite", w.database+"?_pragma=busy_timeout(60000)"))(w.t)
+	db := w.openDatabase()
 	// A status whose answer ci-bot has not recorded is written again after a restart.
 	await(w.t, "each status to be confirmed", func() bool {
 		var unsure int
@@ -20,7 +19,6 @@ func (w *world) restartAfterWrites(ofTheGate int) {
 	})
 	w.bot.Load().end(syscall.SIGTERM)
 	testenv.Must(db.Exec(`UPDATE statuses SET data = json_set(data, '$.writes', ?) WHERE name = ?`, ofTheGate, gate))(w.t)
-	testenv.OK(w.t, db.Close())
 	w.start()
 }
 

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"database/sql"
 	"fmt"
 	"strings"
 	"syscall"
@@ -57,8 +56,7 @@ func TestABranchIsBuiltOnCommandAndOnceForAMissedSchedule(t *testing.T) {
 	w.awaitStatusOn(tip, gate, "success", "")
 
 	// Twice, ci-bot starts as if it had been down for years. The tip has not moved the second time.
-	db := testenv.Must(sql.Open("sqlite", w.database+"?_pragma=busy_timeout(60000)"))(t)
-	defer func() { _ = db.Close() }()
+	db := w.openDatabase()
 	const lastDue = `'$.schedules."nightly 0 0 29 2 *"'`
 	for round := range 2 {
 		w.bot.Load().end(syscall.SIGTERM)

@@ -27,7 +27,7 @@ func (p pull) say(login, body string) string {
 
 func (p pull) marked(name string) (found []github.Comment) {
 	for _, c := range p.github.Comments(p.number) {
-		if c.Author == bot && strings.Contains(c.Body, "<!-- ci-bot:"+name+" -->") {
+		if strings.TrimSuffix(c.Author, "[bot]") == bot && strings.Contains(c.Body, "<!-- ci-bot:"+name+" -->") {
 			found = append(found, c)
 		}
 	}

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"database/sql"
 	"path/filepath"
 	"syscall"
 	"testing"
@@ -13,22 +12,19 @@ import (
 // inDatabase runs a statement beside ci-bot.
 func (w *world) inDatabase(statement string, args ...any) {
 	w.t.Helper()
-	db := testenv.Must(sql.Open("sqlite", w.database+"?_pragma=busy_timeout(60000)"))(w.t)
-	testenv.Must(db.Exec(statement, args...))(w.t)
-	testenv.OK(w.t, db.Close())
+	testenv.Must(w.openDatabase().Exec(statement, args...))(w.t)
 }
 
 // awaitPublished waits until ci-bot has nothing left to write or to compare with GitHub.
 func (w *world) awaitPublished() {
 	w.t.Helper()
-	db := testenv.Must(sql.Open("sqlite", w.database+"?_pragma=busy_timeout(60000)"))(w.t)
+	db := w.openDatabase()
 	await(w.t, "all to be published", func() bool {
 		var left int
 		testenv.OK(w.t, db.QueryRow(`SELECT count(*) FROM work WHERE kind IN ('statuses', 'posts')
 			OR kind IN ('drive', 'verify') AND (token <> '' OR due <= unixepoch('subsec') * 1000)`).Scan(&left))
 		return left == 0
 	})
-	testenv.OK(w.t, db.Close())
 }
 
 // takeBackup copies the database. The function that it returns restores the copy, and starts ci-bot on it.

@@ -5,7 +5,6 @@ import (
 	"crypto/hmac"
 	"crypto/sha1"
 	"crypto/sha256"
-	"database/sql"
 	"fmt"
 	"hash"
 	"io"
@@ -112,9 +111,7 @@ func (w *world) awaitReadiness(want int) {
 
 func TestASQLiteFileThatTakesNoWritesIsNotReady(t *testing.T) {
 	w := running(t, oneJob)
-	db := testenv.Must(sql.Open("sqlite", w.database+"?_pragma=busy_timeout(60000)&_txlock=immediate"))(t)
-	defer func() { testenv.OK(t, db.Close()) }()
-	lock := testenv.Must(db.Begin())(t)
+	lock := testenv.Must(w.openDatabase().Begin())(t)
 	w.awaitReadiness(http.StatusServiceUnavailable)
 	testenv.OK(t, lock.Rollback())
 	w.awaitReadiness(http.StatusOK)

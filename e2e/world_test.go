@@ -3,6 +3,7 @@ package e2e
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -12,9 +13,12 @@ import (
 	"sync/atomic"
 	"testing"
 
+	_ "modernc.org/sqlite" // the driver "sqlite"
+
 	"ci-bot/internal/standin/github"
 	"ci-bot/internal/standin/jenkins"
 	"ci-bot/internal/standin/openapi"
+	"ci-bot/internal/testenv"
 )
 
 const (
@@ -212,4 +216,13 @@ func (w *world) finish(variant, result string) {
 			w.jenkins.Finish(b.Job, b.Number, result)
 		}
 	}
+}
+
+// openDatabase opens ci-bot's SQLite file beside it. A transaction takes the write lock as it begins. No connection
+// stays open between statements, so a test may replace the file.
+func (w *world) openDatabase() *sql.DB {
+	db := testenv.Must(sql.Open("sqlite", w.database+"?_pragma=busy_timeout(60000)&_txlock=immediate"))(w.t)
+	db.SetMaxIdleConns(0)
+	w.t.Cleanup(func() { testenv.OK(w.t, db.Close()) })
+	return db
 }

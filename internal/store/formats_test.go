@@ -17,7 +17,36 @@ import (
 
 // A renamed key would decode without complaint, and lose its value.
 func TestEachReleasedFormatOpensWhole(t *testing.T) {
-	paths := testenv.Must(filepath.Glob("testdata/format-*.db"))(t)
+	eachFixture(t, "format", func(t *testing.T, s *Store) {
+		sum := tallied(t, s, "apache/mxnet")
+		same(t, [2]int64{2, 1}, [2]int64{sum.Passed, sum.Failed})
+		same(t, 3, testenv.Must(s.Backlog(t.Context()))(t).Runs[ci.InBuild])
+		exceptions, _, err := s.Exceptions(t.Context(), "apache/mxnet", Page{Size: 9})
+		if err != nil || len(exceptions) != 1 || exceptions[0].Reason != "known flake" {
+			t.Error(exceptions, err)
+		}
+	})
+}
+
+func TestEachReleasedFormatKeepsABrokenBranch(t *testing.T) {
+	eachFixture(t, "broken-branch", func(t *testing.T, s *Store) {
+		keepsAll[ci.Breakage](t, s, "breakages")
+		keepsAll[ci.Pauses](t, s, "pauses")
+		keepsAll[CheckRunRecord](t, s, "statuses WHERE name LIKE '"+checkRunPrefix+"%'")
+
+		breakages := testenv.Must(s.Breakages(t.Context(), "apache/mxnet", "master"))(t)
+		if len(breakages) != 1 || !breakages[0].Open() {
+			t.Error(breakages)
+		}
+		same(t, []string{"tests.test_sum", "tests.test_sum"}, column(t, s, "SELECT test FROM failures"))
+		same(t, Session{UserID: 7, Login: "admin"}, testenv.Must(s.Session(t.Context(), "hash"))(t))
+	})
+}
+
+// eachFixture opens each format's database of this name, on SQLite and on PostgreSQL. It checks the records that all
+// of them have, and then calls check.
+func eachFixture(t *testing.T, name string, check func(*testing.T, *Store)) {
+	paths := testenv.Must(filepath.Glob("testdata/" + name + "-*.db"))(t)
 	if len(paths) == 0 {
 		t.Fatal("no databases")
 	}
@@ -29,18 +58,11 @@ func TestEachReleasedFormatOpensWhole(t *testing.T) {
 			keepsAll[ci.State](t, s, "subjects")
 			keepsAll[ci.Run](t, s, "runs")
 			keepsAll[ci.Comment](t, s, "comments")
-			keepsAll[StatusRecord](t, s, "statuses")
+			keepsAll[StatusRecord](t, s, "statuses WHERE name NOT LIKE '"+checkRunPrefix+"%'")
 			keepsAll[ci.Report](t, s, "reports")
 			keepsAll[Post](t, s, "posts")
 			keepsAll[ci.Entry](t, s, "audit")
-
-			sum := tallied(t, s, "apache/mxnet")
-			same(t, [2]int64{2, 1}, [2]int64{sum.Passed, sum.Failed})
-			same(t, 3, testenv.Must(s.Backlog(t.Context()))(t).Runs[ci.InBuild])
-			exceptions, _, err := s.Exceptions(t.Context(), "apache/mxnet", Page{Size: 9})
-			if err != nil || len(exceptions) != 1 || exceptions[0].Reason != "known flake" {
-				t.Error(exceptions, err)
-			}
+			check(t, s)
 		})
 	}
 }
