@@ -83,7 +83,7 @@ func (o Order) hasRequired(s Snapshot) bool {
 // known is false until the defaults have been read, which is done only if the answer depends on them.
 func (o Order) IsWhole(step *call.Step, s Snapshot, retry *call.Retry) (whole, known bool) {
 	mayPass := !s.Finished || s.Result == "SUCCESS" || s.Result == "UNSTABLE"
-	if s.Replay || s.isTrial() || o.NotOurs && s.Ours && mayPass || !o.hasRequired(s) {
+	if s.Replay || s.isTrial() || o.OursOnlyIfFailed && s.Ours && mayPass || !o.hasRequired(s) {
 		return false, true
 	}
 	others := maps.Clone(s.Parameters)

@@ -21,9 +21,9 @@ type Order struct {
 	// Required names the parameters that a build must have got in order to be adopted. Ignored names those
 	// whose values do not matter for adoption.
 	Required, Ignored []string
-	// NotOurs says that a build that ci-bot asked for may be adopted only if it has failed. Passing a failed one over
+	// OursOnlyIfFailed says that a build that ci-bot asked for may be adopted only if it has failed. Passing a failed one over
 	// would let an older pass count.
-	NotOurs bool
+	OursOnlyIfFailed bool
 	// Unfit says why a job would build something else than is wanted, or returns "".
 	Unfit func(Job) string
 	// Incomplete says that a value in Offered is not final. The job is read, but the request is not sent yet.

@@ -61,9 +61,9 @@ const (
 	CalledOff       BlameResult = "off"  // it was cancelled, or could not be sent
 )
 
-// suspects lists the failures that a report does not put down to the machine. One with no signature stands for any that
+// failuresToExplain lists the failures that a report does not put down to the machine. One with no signature stands for any that
 // cannot be compared.
-func suspects(report *Report) (keys []FailureKey) {
+func failuresToExplain(report *Report) (keys []FailureKey) {
 	if report == nil {
 		return nil
 	}
@@ -86,9 +86,7 @@ func blameResult(r *Run, failures []FailureKey) BlameResult {
 	case r.Outcome != build.Failed || r.Report == nil || r.Report.OnlyInfrastructure() != "":
 		return NoResult
 	}
-	own := r.Report.ComparableFailures()
-	missing := slices.DeleteFunc(slices.Clone(failures), func(key FailureKey) bool { return slices.Contains(own, key) })
-	switch len(missing) {
+	switch missing := difference(failures, r.Report.ComparableFailures()); len(missing) {
 	case len(failures):
 		return FailedOtherwise
 	case 0:
@@ -114,7 +112,7 @@ func weighBlame(trials []*Run) Blame {
 	failures := b.first.Trial.Failures
 	for _, r := range trials {
 		if failures == nil && !r.ofBaseCommit() && r.Outcome == build.Failed { // the run's own log had not been read
-			failures = suspects(r.Report)
+			failures = failuresToExplain(r.Report)
 		}
 	}
 	for _, r := range trials {
@@ -189,7 +187,7 @@ func (d commander) blame(c *Comment, selection matrix.Selection, answer *Answer)
 			for _, trial := range earlier { // none of them reached Jenkins
 				trial.supersede("Replaced by another trial", d.Now)
 			}
-			base, failures := cmp.Or(r.BaseSHA, d.s.Facts.BaseSHA), suspects(r.Report)
+			base, failures := cmp.Or(r.BaseSHA, d.s.Facts.BaseSHA), failuresToExplain(r.Report)
 			for _, ofBase := range []bool{true, false} {
 				answer.Items = append(answer.Items, Item{Variant: v.Name, Trial: true, Run: d.newBlameTrial(v, c.Author, base, ofBase, failures).ID})
 			}

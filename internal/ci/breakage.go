@@ -171,8 +171,8 @@ type ReadPasses struct {
 	Around  time.Time
 }
 
-// ReadFailureHistory reads what other runs say of a run's failures.
-type ReadFailureHistory struct {
+// ReadEvidence reads what other runs say of a run's failures.
+type ReadEvidence struct {
 	call.Returns[Evidence]
 	Run *Run
 }
@@ -197,16 +197,12 @@ type ReadBreakages struct {
 	Branch string
 }
 
-func (r ReadPasses) Key() call.Key         { return whileFresh("passes", r.Variant+" "+r.Around.String()) }
-func (r ReadFailureHistory) Key() call.Key { return whileFresh("failure history", r.Run.ID) }
-func (r ReadBreakages) Key() call.Key      { return whileFresh("breakages", r.Branch) }
-func (r ClaimBreakage) Key() call.Key      { return whileFresh("claim", r.Breakage.ID) }
+func (r ReadPasses) Key() call.Key    { return whileFresh("passes", r.Variant+" "+r.Around.String()) }
+func (r ReadEvidence) Key() call.Key  { return whileFresh("evidence", r.Run.ID) }
+func (r ReadBreakages) Key() call.Key { return whileFresh("breakages", r.Branch) }
+func (r ClaimBreakage) Key() call.Key { return whileFresh("claim", r.Breakage.ID) }
 func (r RecordBreakage) Key() call.Key {
 	return whileFresh("record", r.Breakage.ID+" "+strconv.Itoa(r.Breakage.Revision))
-}
-
-func whileFresh(kind, name string) call.Key {
-	return call.Key{Lifetime: call.WhileFresh, Kind: kind, Name: name}
 }
 
 // Broke is the kind of the notice that a culprit's pull request gets.

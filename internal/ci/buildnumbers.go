@@ -116,8 +116,6 @@ func (d scheduler) noteFinishedBuild(r *Run, endedAt time.Time) {
 		if r.BuildNumbers[config.PreviousPlaceholder] != "" {
 			endedAt = d.s.FinishedBuilds[r.inputs()].EndedAt
 		}
-		finished := map[string]FinishedBuild{} // a copy, since Decide must not change its argument
-		maps.Copy(finished, d.s.FinishedBuilds)
-		finished[r.inputs()], d.s.FinishedBuilds = FinishedBuild{Number: r.Number, EndedAt: endedAt}, finished
+		d.s.FinishedBuilds = withEntry(d.s.FinishedBuilds, r.inputs(), FinishedBuild{Number: r.Number, EndedAt: endedAt})
 	}
 }

@@ -8,7 +8,8 @@ import (
 	"ci-bot/internal/call"
 )
 
-// The requests below are all that the rules ask of GitHub and of the store. Package build has those for Jenkins.
+// The requests below are what the rules ask of GitHub and of the store. Those that only breakages and recover need
+// stand beside their rules, and package build has those for Jenkins.
 
 // ReadLogin reads the login of ci-bot's own account.
 type ReadLogin struct{ call.Returns[string] }
@@ -178,19 +179,19 @@ func (r MergePR) Key() call.Key     { return call.Key{Lifetime: call.Once, Kind:
 // Key gives the result a lifetime that outlasts new input, since the files of one head and base never change.
 // Commands can therefore be taken while a long list is being read.
 func (r ReadFiles) Key() call.Key {
-	return call.Key{Lifetime: call.WhileFresh, Kind: "files", Name: r.SHA + " " + r.Base}
+	return whileFresh("files", r.SHA+" "+r.Base)
 }
 
 func (r CompareCommits) Key() call.Key {
-	return call.Key{Lifetime: call.WhileFresh, Kind: "compare", Name: r.Base + " " + r.Head}
+	return whileFresh("compare", r.Base+" "+r.Head)
 }
 
 func (r ListCommits) Key() call.Key {
-	return call.Key{Lifetime: call.WhileFresh, Kind: "commits", Name: r.Base + " " + r.Head}
+	return whileFresh("commits", r.Base+" "+r.Head)
 }
 
 func (r FindMergedPR) Key() call.Key {
-	return call.Key{Lifetime: call.WhileFresh, Kind: "merged pull request", Name: r.Branch + " " + r.SHA}
+	return whileFresh("merged pull request", r.Branch+" "+r.SHA)
 }
 
 func (r ReadCompanion) Key() call.Key {
@@ -200,9 +201,13 @@ func (r ReadCompanion) Key() call.Key {
 func (r ReadAccess) Key() call.Key { return untilNewInput("access", r.Repository+" "+r.Login) }
 
 func (r TakeSlot) Key() call.Key {
-	return call.Key{Lifetime: call.WhileFresh, Kind: "slot", Name: r.Run.ID}
+	return whileFresh("slot", r.Run.ID)
 }
 
 func untilNewInput(kind, name string) call.Key {
 	return call.Key{Lifetime: call.UntilNewInput, Kind: kind, Name: name}
+}
+
+func whileFresh(kind, name string) call.Key {
+	return call.Key{Lifetime: call.WhileFresh, Kind: kind, Name: name}
 }

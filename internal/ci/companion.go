@@ -2,7 +2,6 @@ package ci
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -166,8 +165,7 @@ func (d *decision) dropCompanion(c Companion, why string) {
 }
 
 func (d *decision) dropOverride(name string) {
-	d.s.Overrides = maps.Clone(d.s.Overrides)
-	delete(d.s.Overrides, name)
+	d.s.Overrides = withoutEntry(d.s.Overrides, name)
 }
 
 // CompanionDropped is the notice that passes have stopped counting, for a cause that no command here gave.

@@ -47,9 +47,10 @@ func (d *decision) orderFor(v *matrix.Variant, target matrix.Target) build.Order
 	offered := v.Parameters(target)
 	return build.Order{
 		Offered: offered, Required: v.Required(), Ignored: []string{config.ParamBaseSHA}, SharedJob: d.s.Subject.IsBranch(),
-		// One of ci-bot's own builds may have been a retry for flakes, whose success alone proves nothing.
-		NotOurs: d.project.Failures.RetriesOn(config.RetryFlaky),
-		Unfit:   func(job build.Job) string { return Unfit(d.project, v, job, offered) },
+		// One of ci-bot's own builds may have been a retry for flakes, whose success alone proves nothing. Its tests are
+		// forgotten at a push, so Run.MustRetest cannot check such a build once the head has come back.
+		OursOnlyIfFailed: d.project.Failures.RetriesOn(config.RetryFlaky),
+		Unfit:            func(job build.Job) string { return Unfit(d.project, v, job, offered) },
 	}
 }
 

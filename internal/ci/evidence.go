@@ -16,7 +16,7 @@ const (
 
 // IsEvidence reports whether the run's result says anything about other runs. This is the only place that decides it.
 func (r *Run) IsEvidence() bool {
-	return !r.IsTrial() && r.Reused == nil && !r.Conflicted() && (r.Outcome == build.Passed || r.Outcome == build.Failed || r.Outcome == build.Errored)
+	return !r.IsTrial() && r.Reused == nil && !r.Conflicted() && (r.Outcome == build.Passed || r.failed())
 }
 
 // Attempt is equal for runs of a variant that should come to the same result, since they built the same thing.

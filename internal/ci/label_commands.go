@@ -2,7 +2,6 @@ package ci
 
 import (
 	"fmt"
-	"maps"
 	"time"
 
 	"ci-bot/internal/commands"
@@ -16,9 +15,9 @@ type Labelling struct {
 	At        time.Time
 }
 
-// Command returns the labelling as a comment by whoever applied the label, or nil if the label is no command.
+// Comment returns the labelling as a comment by whoever applied the label, or nil if the label is no command.
 // The comment's id is the event's, so it is obeyed once however often the event is read.
-func (l Labelling) Command(labels config.PullLabels) *Comment {
+func (l Labelling) Comment(labels config.PullLabels) *Comment {
 	label, command, ok := labels.Command(l.Label)
 	if !ok {
 		return nil
@@ -30,8 +29,6 @@ func (l Labelling) Command(labels config.PullLabels) *Comment {
 // refused command too.
 func (d commander) noteLabelUsed(c *Comment) {
 	if c.Label != "" {
-		used := map[string]string{} // a copy, since Decide must not change its argument
-		maps.Copy(used, d.s.UsedLabels)
-		used[c.Label], d.s.UsedLabels = c.ID, used
+		d.s.UsedLabels = withEntry(d.s.UsedLabels, c.Label, c.ID)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"ci-bot/internal/build"
 	"ci-bot/internal/config"
 )
 
@@ -55,7 +54,7 @@ func (d notifier) tellAuthor(gate Gate) {
 		}
 	case !told.Failure && slices.Contains(d.project.Notify, config.NotifyFailure):
 		// Whoever cancelled a run knows of it, and a run that waits for a failed one will not end by itself.
-		failed := slices.DeleteFunc(d.runsOf(gate.Failed), func(r *Run) bool { return r.Outcome != build.Failed && r.Outcome != build.Errored })
+		failed := slices.DeleteFunc(d.runsOf(gate.Failed), func(r *Run) bool { return !r.failed() })
 		goesOn := slices.ContainsFunc(d.runsOf(gate.UnderWay), func(r *Run) bool { return !r.BlockedBy.Failed })
 		if len(failed) == 0 || goesOn || slices.ContainsFunc(failed, d.mayChange) {
 			return

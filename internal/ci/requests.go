@@ -2,7 +2,6 @@ package ci
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -75,15 +74,13 @@ func (f Facts) labelFor(job *config.Job) string {
 	return ""
 }
 
-// setRequest stores a request in a copy of the map, since Decide must not change its argument. A withdrawn
-// request is dropped unless a label would renew it.
+// setRequest stores a request. A withdrawn one is dropped unless a label would renew it.
 func (d *decision) setRequest(v *matrix.Variant, request Request) {
-	requests := map[string]Request{}
-	maps.Copy(requests, d.s.Requests)
-	if requests[v.Name] = request; request.Withdrawn && d.s.Facts.labelFor(v.Job) == "" {
-		delete(requests, v.Name)
+	if request.Withdrawn && d.s.Facts.labelFor(v.Job) == "" {
+		d.s.Requests = withoutEntry(d.s.Requests, v.Name)
+	} else {
+		d.s.Requests = withEntry(d.s.Requests, v.Name, request)
 	}
-	d.s.Requests = requests
 }
 
 // followLabels records the requests that labels make, and starts the variants whose label is new since the facts

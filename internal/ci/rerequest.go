@@ -20,9 +20,9 @@ type Rerequest struct {
 	Run     string `json:"run,omitempty"`
 }
 
-// Command returns the press as a run command by whoever pressed. The comment's id is the delivery's, which a
+// Comment returns the press as a run command by whoever pressed. The comment's id is the delivery's, which a
 // redelivery keeps, so it is obeyed once.
-func (r Rerequest) Command(deliveryID, by string, now time.Time) *Comment {
+func (r Rerequest) Comment(deliveryID, by string, now time.Time) *Comment {
 	command := commands.Command{To: commands.Own, Verb: commands.Run}
 	if r.Variant != "" {
 		command.Words, command.Bracketed = []string{r.Variant}, true

@@ -11,7 +11,7 @@ import (
 func (s *story) press(login string, press ci.Rerequest) comment {
 	s.wait(2 * time.Second)
 	s.github.comments++
-	c := press.Command(fmt.Sprint(s.github.comments), login, s.now)
+	c := press.Comment(fmt.Sprint(s.github.comments), login, s.now)
 	s.github.undelivered = append(s.github.undelivered, c)
 	return s.deliver(comment(c.ID))
 }

@@ -1,7 +1,6 @@
 package ci
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -51,9 +50,7 @@ func (d commander) claimLatest(c *Comment, topic string) bool {
 	if d.s.LatestCommand[topic].After(c.CreatedAt) {
 		return false
 	}
-	latest := map[string]time.Time{} // a copy, since Decide must not change its argument
-	maps.Copy(latest, d.s.LatestCommand)
-	latest[topic], d.s.LatestCommand = c.CreatedAt, latest
+	d.s.LatestCommand = withEntry(d.s.LatestCommand, topic, c.CreatedAt)
 	return true
 }
 

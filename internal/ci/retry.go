@@ -1,7 +1,6 @@
 package ci
 
 import (
-	"maps"
 	"slices"
 
 	"ci-bot/internal/build"
@@ -27,7 +26,8 @@ type PlacedTest struct {
 	Configuration string `json:"configuration,omitempty"`
 }
 
-// MustRetest lists the tests that must be seen to pass before the run does.
+// MustRetest lists the tests that must be seen to pass before the run does. They are known only while the head
+// stays. After that, build.Order.OursOnlyIfFailed keeps the retry's build from being adopted.
 func (r *Run) MustRetest() []PlacedTest {
 	switch {
 	case r.ForFlakes != nil:
@@ -74,9 +74,7 @@ func (d scheduler) retry(r *Run) {
 	case origin.RetriedFor != "" && policy.RetriesOn(config.RetryInfrastructure):
 	case policy.RetriesOn(config.RetryFlaky) && d.mayRetryFlakes(r):
 		origin.ForFlakes = flakeRetryOf(r.Report)
-		retried := map[string][]PlacedTest{r.Variant: origin.ForFlakes.Tests}
-		maps.Copy(retried, d.s.RetriedForFlakes)
-		d.s.RetriedForFlakes = retried
+		d.s.RetriedForFlakes = withEntry(d.s.RetriedForFlakes, r.Variant, origin.ForFlakes.Tests)
 	default:
 		return
 	}

@@ -1,7 +1,6 @@
 package ci
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -54,10 +53,8 @@ func (d scheduler) notePasses() {
 		}
 		switch v := d.project.Variant(r.Variant); {
 		case v != nil && v.Job.Reuse && d.s.Subject.IsPR() && r.Outcome == build.Passed && d.s.Current(v) == r:
-			passes := map[string]Pass{} // a copy, since Decide must not change its argument
-			maps.Copy(passes, d.s.Passes)
-			passes[v.Name] = Pass{Serial: r.Serial, SHA: r.SHA, BaseSHA: r.BaseSHA, Job: r.Job, Number: r.Number, EndedAt: r.EndedAt, Setting: d.s.settingOf(r)}
-			d.s.Passes = passes
+			pass := Pass{Serial: r.Serial, SHA: r.SHA, BaseSHA: r.BaseSHA, Job: r.Job, Number: r.Number, EndedAt: r.EndedAt, Setting: d.s.settingOf(r)}
+			d.s.Passes = withEntry(d.s.Passes, v.Name, pass)
 		case kept && (!r.SentAt.IsZero() || r.Accepted() || r.Scan.Asked() || r.failed()):
 			d.forgetPass(r.Variant)
 		}
@@ -66,8 +63,7 @@ func (d scheduler) notePasses() {
 
 func (d *decision) forgetPass(variant string) {
 	if _, kept := d.s.Passes[variant]; kept {
-		d.s.Passes = maps.Clone(d.s.Passes)
-		delete(d.s.Passes, variant)
+		d.s.Passes = withoutEntry(d.s.Passes, variant)
 	}
 }
 

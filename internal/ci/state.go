@@ -11,6 +11,7 @@ package ci
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -169,7 +170,7 @@ func (s *State) TargetOf(r *Run) matrix.Target {
 
 // successor returns a copy of the state for a decision to change, without the archived runs and answered
 // comments. Its other maps and slices are shared with s, so the rules replace them whole and never change them
-// in place.
+// in place: see withEntry and withoutEntry.
 func (s State) successor() State {
 	runs, comments := s.Runs, s.Comments
 	s.Runs, s.Comments, s.Audit, s.Directives = nil, nil, nil, nil
@@ -185,4 +186,19 @@ func (s State) successor() State {
 		}
 	}
 	return s
+}
+
+// withEntry returns a copy of one of the state's maps, with one entry set.
+func withEntry[V any](m map[string]V, key string, value V) map[string]V {
+	changed := make(map[string]V, len(m)+1)
+	maps.Copy(changed, m)
+	changed[key] = value
+	return changed
+}
+
+// withoutEntry returns a copy of one of the state's maps, with one entry left out.
+func withoutEntry[V any](m map[string]V, key string) map[string]V {
+	changed := maps.Clone(m)
+	delete(changed, key)
+	return changed
 }

@@ -29,7 +29,7 @@ func (s *story) askStore(request call.Request) any {
 	switch r := request.(type) {
 	case ci.ReadPasses:
 		return db.passes[r.Variant]
-	case ci.ReadFailureHistory:
+	case ci.ReadEvidence:
 		return db.evidence
 	case ci.ReadBreakages:
 		return slices.Clone(db.breakages)

@@ -94,12 +94,12 @@ func (d investigator) suspect() *Breakage {
 	}
 	b := slices.MinFunc(candidates, cheaper)
 	red := failed[slices.Index(candidates, b)]
-	history, ok := call.ReadWithRetry(d.Step, ReadFailureHistory{Run: red}, retry)
+	evidence, ok := call.ReadWithRetry(d.Step, ReadEvidence{Run: red}, retry)
 	if !ok {
 		return nil
 	}
 	for _, f := range red.Report.Failures() {
-		b.KnownFlake = b.KnownFlake || slices.Contains(b.Failures, f.FailureKey) && d.s.Verdict(red, f, history.Value).Kind == Flaky
+		b.KnownFlake = b.KnownFlake || slices.Contains(b.Failures, f.FailureKey) && d.s.Verdict(red, f, evidence.Value).Kind == Flaky
 	}
 	for _, other := range candidates {
 		if len(intersection(other.Failures, b.Failures)) > 0 {

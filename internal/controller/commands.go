@@ -44,7 +44,7 @@ func (c *Controller) labelCommands(ctx context.Context, project *matrix.Project,
 	}
 	labellings, err := c.GitHub.Labellings(ctx, subject, listing.ETag, listing.From(c.Since[subject.Repository]))
 	for _, l := range labellings {
-		if comment := l.Command(project.PullLabels); comment != nil && cursor.Counts(l, login) {
+		if comment := l.Comment(project.PullLabels); comment != nil && cursor.Counts(l, login) {
 			found = append(found, comment)
 		}
 	}

@@ -90,7 +90,7 @@ func (c *Controller) perform(ctx context.Context, project *matrix.Project, subje
 		return c.Store.TakeTicket(ctx, subject.Repository, r, c.Now())
 	case ci.ReadPasses:
 		return c.Store.Passes(ctx, subject, r.Variant, r.Around)
-	case ci.ReadFailureHistory:
+	case ci.ReadEvidence:
 		return c.Store.Evidence(ctx, subject, r.Run)
 	case ci.ReadBreakages:
 		return c.Store.Breakages(ctx, subject.Repository, r.Branch)

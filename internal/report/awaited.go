@@ -13,7 +13,7 @@ import (
 // awaited lists everything that keeps the subject's own gate closed, each with the command that would help.
 func (w Writer) awaited(s ci.State, g ci.Gate) (lines []string) {
 	if s.AwaitsApproval(w.Project) && len(s.Gate(w.Project, w.Now).Obstacles()) > 0 {
-		lines = append(lines, "- This commit comes from a fork, and builds only once a committer has read it and commented "+code(w.command("ok "+s.Facts.SHA))+".")
+		lines = append(lines, "- This commit comes from a fork, and builds only once a committer has read it and commented "+w.typed("ok "+s.Facts.SHA)+".")
 	}
 	add := func(label string, names []string, advice string) {
 		if len(names) > 0 {
@@ -64,7 +64,7 @@ func (w Writer) awaited(s ci.State, g ci.Gate) (lines []string) {
 		if hold.Reason != "" {
 			line += ": " + strings.TrimSuffix(escapeProse(hold.Reason), ".")
 		}
-		lines = append(lines, line+". They or a committer can comment "+code(w.command("unhold"))+".")
+		lines = append(lines, line+". They or a committer can comment "+w.typed("unhold")+".")
 	}
 	for _, label := range g.BlockingLabels[:min(len(g.BlockingLabels), w.atMost(10))] {
 		lines = append(lines, "- Blocked by the label "+code(label)+", until somebody removes it.")

@@ -17,10 +17,10 @@ func (w Writer) gateReply(c *ci.Comment, a ci.Answer, s ci.State) []string {
 	switch a.Verb {
 	case commands.OK:
 		if text = "Commit " + commit + " may build. A later push needs its own approval."; len(a.Items) == 0 && len(s.Runs) == 0 {
-			text += " To start, comment " + code(w.command("run ci")) + "."
+			text += " To start, comment " + w.typed("run") + "."
 		}
 	case commands.Hold:
-		text = "The gate stays closed until " + code(c.Author) + " or a committer comments " + code(w.command("unhold")) + "."
+		text = "The gate stays closed until " + code(c.Author) + " or a committer comments " + w.typed("unhold") + "."
 	case commands.Unhold:
 		text = lifted(a.Lifted) + stillHeld(a) + mergeFollows(a)
 	case commands.Override:
@@ -28,7 +28,7 @@ func (w Writer) gateReply(c *ci.Comment, a ci.Answer, s ci.State) []string {
 	case commands.OverrideCancel:
 		return w.withUnknown(a, code(c.Author)+" took back the override of "+itemNames(a)+". The gate goes by real results there again.")
 	case commands.Merge:
-		text = "Commit " + commit + " will be merged once the gate is green. A push withdraws this, as does " + code(w.command("merge cancel")) + "."
+		text = "Commit " + commit + " will be merged once the gate is green. A push withdraws this, as does " + w.typed("merge cancel") + "."
 	default:
 		text = "The request to merge is withdrawn."
 	}
@@ -96,7 +96,7 @@ func commandWithCommit(a ci.Answer) string {
 }
 
 func (w Writer) gateRefusal(a ci.Answer) string {
-	retype := " If you have read the head, and mean it, comment " + code(w.command(commandWithCommit(a))) + "."
+	retype := " If you have read the head, and mean it, comment " + w.typed(commandWithCommit(a)) + "."
 	switch {
 	case a.Refusal == ci.NoCommit && a.Verb == commands.OK:
 		return "Nothing was approved: this takes the commit's full id." + retype
@@ -106,10 +106,10 @@ func (w Writer) gateRefusal(a ci.Answer) string {
 	case a.Refusal == ci.NotHead:
 		return "Nothing was done: that commit is not the head of this pull request." + retype
 	case a.Refusal == ci.NoReason:
-		return "Nothing was overridden: this needs a list and a reason, as in " + code(w.command("override ["+w.Project.Jobs[0].Name+"] the machine is down")) + "."
+		return "Nothing was overridden: this needs a list and a reason, as in " + w.typed("override ["+w.Project.Jobs[0].Name+"] the machine is down") + "."
 	case a.Refusal == ci.Ambiguous:
 		return "Nothing was overridden: it is not clear where the list ends and the reason starts. Put the list in brackets, as in " +
-			code(w.command("override ["+a.Detail+"] REASON")) + "."
+			w.typed("override ["+a.Detail+"] REASON") + "."
 	case a.Refusal == ci.NotTested:
 		return "No merge was requested, since the tests that were to come first could not all be started as asked."
 	case a.Refusal == ci.InStack:

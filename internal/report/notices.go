@@ -26,7 +26,7 @@ func (w Writer) notice(n ci.Notice) string {
 		if n.Reason != "" {
 			return text + " " + reason + " The request stands, and ci-bot keeps trying."
 		}
-		return text + w.notPassed(n) + otherObstacles(n) + "\n\nThe request stands: the commit will be merged once the gate is green, unless you comment " + code(w.command("merge cancel")) + "."
+		return text + w.notPassed(n) + otherObstacles(n) + "\n\nThe request stands: the commit will be merged once the gate is green, unless you comment " + w.typed("merge cancel") + "."
 	case ci.Broke:
 		return w.culpritNotice(n)
 	case ci.HeadFailed:

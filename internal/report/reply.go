@@ -214,7 +214,7 @@ func (w Writer) unknown(a ci.Answer) string {
 		text += " Without brackets the list ends there, so the names after it were left out."
 	}
 	if len(a.Items) == 0 {
-		text += " Nothing was done. For the list of jobs, comment " + code(w.command("help")) + "."
+		text += " Nothing was done. For the list of jobs, comment " + w.typed("help") + "."
 	}
 	return text
 }

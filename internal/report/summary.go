@@ -87,7 +87,7 @@ func (w Writer) headline(s ci.State, peers []ci.State, started bool) (title stri
 		lines = append(lines, "", code(approval.By)+" approved this commit for building.")
 	}
 	if s.Merge.Wanted() {
-		lines = append(lines, "", code(s.Merge.By)+" asked to merge this commit once the gate is green. To stop that, comment "+code(w.command("merge cancel"))+".")
+		lines = append(lines, "", code(s.Merge.By)+" asked to merge this commit once the gate is green. To stop that, comment "+w.typed("merge cancel")+".")
 		lines = append(lines, mergeProgress(s)...)
 		if s.Merge.WaitsFor != "" {
 			lines = append(lines, "The merge is waiting. "+strings.TrimSuffix(escapeProse(s.Merge.WaitsFor), ".")+".")
@@ -99,12 +99,12 @@ func (w Writer) headline(s ci.State, peers []ci.State, started bool) (title stri
 func (w Writer) greeting(s ci.State) string {
 	text := "Thanks for the pull request. "
 	if w.Project.Trigger == config.TriggerJenkins {
-		return text + "Jenkins starts the builds by itself. If none shows here soon, comment " + code(w.command("run ci")) + "."
+		return text + "Jenkins starts the builds by itself. If none shows here soon, comment " + w.typed("run") + "."
 	}
 	if s.Facts.Draft && w.Project.Trigger == config.TriggerAuto {
 		text += "A draft is built once it is ready for review, or on command. "
 	}
-	return text + "To start CI, comment " + code(w.command("run ci")) + "."
+	return text + "To start CI, comment " + w.typed("run") + "."
 }
 
 // sharers names the other pull requests at the head, and those of them that keep the gate closed.

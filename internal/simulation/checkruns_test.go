@@ -154,7 +154,7 @@ func (w *world) pressRerun() {
 	pr, id, by := w.github.prs[run.Pull-1], fmt.Sprint(w.now.UnixNano()), pick(w, "author", "committer")
 	rerequest := ci.Rerequest{Commit: run.sha, Variant: strings.TrimPrefix(run.Name, w.project.StatusPrefix+"/"), Run: run.Run}
 	w.deliver(func() {
-		c := *rerequest.Command(id, by, w.now)
+		c := *rerequest.Comment(id, by, w.now)
 		w.note("Re-run", pr.subject, c.ID, rerequest)
 		if !slices.ContainsFunc(w.checkRuns.presses, func(p press) bool { return p.comment.ID == c.ID }) {
 			w.checkRuns.presses = append(w.checkRuns.presses, press{pr, c, len(pr.eras), pr.facts.SHA != run.sha && w.now.Sub(pr.changed) > maxLag})

@@ -57,7 +57,7 @@ func (w *world) applyLabel(pr *pullRequest) {
 	name, by := pick(w, "go", "go", "go", "again", "stop"), pick(w, "triager", "triager", "committer", "stranger")
 	w.setLabel(pr, by, name, false) // someone impatient takes it off first, which takes no command back
 	w.setLabel(pr, by, name, true)
-	c := *ci.Labelling{ID: int64(len(pr.comments)), Label: name, By: by, At: w.now}.Command(labels)
+	c := *ci.Labelling{ID: int64(len(pr.comments)), Label: name, By: by, At: w.now}.Comment(labels)
 	pr.writtenIn[c.ID], pr.comments = pr.eras[len(pr.eras)-1], append(pr.comments, c)
 	w.note("label command", pr.subject, c.ID)
 	w.deliver(w.catchUp) // the delivery only wakes the catch-up

@@ -102,12 +102,11 @@ func (s *Store) RecordBreakage(ctx context.Context, head ci.Subject, b ci.Breaka
 			}
 		}
 		if c := b.CulpritNotice(time.Now().UTC()); c != nil {
-			culprit := ci.PR(head.Repository, b.Pull).String()
-			if err := t.exec(`INSERT INTO comments (subject, id, stage, data) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
-				culprit, c.ID, int(c.Stage), document{c}); err != nil {
+			culprit := ci.PR(head.Repository, b.Pull)
+			if err := t.addOwnComment(culprit, c); err != nil {
 				return err
 			}
-			posts = append(posts, culprit)
+			posts = append(posts, culprit.String())
 		}
 		return t.wakeAll(Posts, posts)
 	})

@@ -20,8 +20,7 @@ func (t *tx) carryOut(repository string, directives []ci.Directive) error {
 		if d := directives[i]; d.Pause != nil {
 			err = t.changePauses(repository, *d.Pause)
 		} else {
-			err = t.exec(`INSERT INTO comments (subject, id, stage, data) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
-				d.To.String(), d.Errand.ID, int(ci.Received), document{d.Errand})
+			err = t.addOwnComment(d.To, d.Errand)
 		}
 	}
 	return err

@@ -61,6 +61,13 @@ func (s *Store) AddCommentFrom(ctx context.Context, repositoryID int64, subject 
 	return err == nil, err
 }
 
+// addOwnComment stores an errand or a notice for a subject, unless its id is known. It counts against nobody's hourly
+// limit, and wakes nothing.
+func (t *tx) addOwnComment(subject ci.Subject, c *ci.Comment) error {
+	return t.exec(`INSERT INTO comments (subject, id, stage, data) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
+		subject.String(), c.ID, int(c.Stage), document{c})
+}
+
 // withHoldEditedIn returns the comment that is to be stored. An edit of a stored comment counts for nothing, unless it
 // adds what stops a merge, as when "hodl" is corrected. That part is then a comment of its own.
 func (t *tx) withHoldEditedIn(subject ci.Subject, c *ci.Comment) (*ci.Comment, error) {

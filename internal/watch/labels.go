@@ -74,5 +74,5 @@ func (n *round) commandOf(l *ci.Labelling) *ci.Comment {
 	if l == nil || !n.cursor.Counts(*l, n.login) {
 		return nil
 	}
-	return l.Command(n.project.PullLabels)
+	return l.Comment(n.project.PullLabels)
 }

@@ -29,7 +29,7 @@ func (r *Receiver) rerequested(ctx context.Context, project *matrix.Project, eve
 		if number == 0 { // a branch's check run
 			continue
 		}
-		added, err := r.Store.AddCommentFrom(ctx, event.RepositoryID, ci.PR(repository, number), rerequest.Command(press.DeliveryID, press.By, time.Now()))
+		added, err := r.Store.AddCommentFrom(ctx, event.RepositoryID, ci.PR(repository, number), rerequest.Comment(press.DeliveryID, press.By, time.Now()))
 		if stored = stored || added; err != nil {
 			return stored, err
 		}
