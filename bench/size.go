@@ -57,7 +57,8 @@ func newProject(owner, name string) (*project, error) {
 // newPlainProject makes a project of many jobs that have no axes.
 func newPlainProject(owner, name string, jobs int) (*project, error) {
 	var text strings.Builder
-	fmt.Fprintf(&text, "apiVersion: ci-bot/v1\nkind: Project\nspec:\n  repository: %s/%s\n  jenkins: {path: '%[2]s/{job}'}\n  jobs:\n", owner, name)
+	fmt.Fprintf(&text, "apiVersion: ci-bot/v1\nkind: Project\nspec:\n  repository: %s/%s\n  jenkins: {path: '%[2]s/{job}'}\n", owner, name)
+	text.WriteString("  branches: [" + branch + "]\n  jobs:\n")
 	for i := range jobs {
 		fmt.Fprintf(&text, "    - name: job%d\n", i)
 	}
