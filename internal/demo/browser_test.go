@@ -117,7 +117,8 @@ func TestThePagesInABrowser(t *testing.T) {
 
 		doubleClick(t, tab, "[formaction=push]")
 		tab.Await(inView("pushed"))
-		tab.Await(shows("Not passed: " + flaky))
+		// Only the gate is sure to be about the new commit. The summary may still tell of the last one's failure.
+		tab.Await(fmt.Sprintf(`standing.innerText.includes(%q)`, "Not passed: "+flaky))
 		tab.Want(`document.querySelector("main").innerText.split("author pushed").length - 1`, 1)
 		comment(tab, author, "@bot run ci [failed]")
 		tab.Await(inView("successfully triggered"))

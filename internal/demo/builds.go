@@ -32,6 +32,8 @@ const (
 var (
 	flakyTest = jenkins.TestCase{ClassName: "unittest.test_gluon_data", Name: "test_multi_worker", Status: "FAILED",
 		ErrorDetails: "AssertionError: worker 3 returned 15 batches, not 16", ErrorStackTrace: "E   AssertionError"}
+	annotatedTest = jenkins.TestCase{ClassName: "gpu.test_operator_gpu", Name: "test_batchnorm_training", Status: "FAILED",
+		ErrorDetails: "AssertionError: Error 1.0412 exceeds tolerance rtol=1e-03", ErrorStackTrace: "E   AssertionError"}
 	brokenTest = jenkins.TestCase{ClassName: "unittest.test_sparse_operator", Name: "test_elemwise_add_csr", Status: "FAILED",
 		ErrorDetails: "AssertionError: storage type is default, not csr", ErrorStackTrace: "E   AssertionError"}
 )
@@ -110,7 +112,7 @@ func script(pr int, variant string, firstTry bool) (result string, output jenkin
 	size, exported, hidden := int(18e6), []string{entryPoint}, []string(nil)
 	switch troubled := pr == troubledNumber; {
 	case pr == ownNumber && variant == flaky && firstTry:
-		return "FAILURE", jenkins.Output{Log: flakyLog, Tests: map[string]string{"test_batchnorm_training": "FAILED"}}
+		return "FAILURE", jenkins.Output{Log: flakyLog, Cases: []jenkins.TestCase{annotatedTest}}
 	case (pr == troubledNumber || pr == bystanderNumber) && (variant == "centos-gpu/shared" || variant == "centos-gpu/static"):
 		return "FAILURE", jenkins.Output{Log: cudaLog}
 	case pr == bystanderNumber && variant == withFlakyTest && firstTry:

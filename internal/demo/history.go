@@ -44,7 +44,8 @@ func invent(project *matrix.Project, now time.Time) []ci.State {
 		}
 		p.master(day)
 		for range count {
-			p.pull(number, day.Add(p.about(3*time.Hour)), ago < 5)
+			// The last day's are merged, since a recover command would start their failed runs again.
+			p.pull(number, day.Add(p.about(3*time.Hour)), ago >= 1 && ago <= 5)
 			number++
 		}
 	}

@@ -128,13 +128,15 @@ func (p *page) show(name string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		w.Header().Set("Content-Security-Policy", "default-src 'self'")
+		var text bytes.Buffer
 		v, err := p.view()
 		if err == nil {
-			err = templates.ExecuteTemplate(w, name, v)
+			err = templates.ExecuteTemplate(&text, name, v)
 		}
 		if err != nil {
 			p.log.Warn("cannot show the page", "error", err)
 		}
+		_, _ = text.WriteTo(w) // this fails only if the reader has left the page
 	}
 }
 

@@ -96,7 +96,8 @@ func (v Viewer) Commit(s ci.State, runs []*ci.Run, evidence map[string]ci.Eviden
 		place[variant.Name] = i - len(v.Project.Variants) // one that has left the config comes last
 	}
 	for _, r := range then.Runs {
-		if r.Outcome == build.Failed || r.Outcome == build.Errored {
+		_, overridden := s.Overrides[r.Variant]
+		if (r.Outcome == build.Failed || r.Outcome == build.Errored) && (!overridden || !c.Head) {
 			place[r.Variant] -= len(v.Project.Variants) + 1
 		}
 	}

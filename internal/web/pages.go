@@ -175,6 +175,7 @@ type subjectPage struct {
 	Explanation string // of the gate, in Markdown
 	Commits     list[view.Commit]
 	Comments    list[view.Comment]
+	Invented    bool // it belongs to the demo's history, and so has no page on GitHub and can take no command
 }
 
 // Head returns the place of the present head among the page's commits, or -1 if it is not among them.
@@ -206,6 +207,9 @@ func subject(q *request, s ci.State) (p page, err error) {
 	buttons, err := q.pullButtons(s)
 	if err != nil {
 		return p, err
+	}
+	if b.Invented = q.Demo != "" && s.Facts.Page == ""; b.Invented {
+		buttons = nil
 	}
 	b.Comments, err = q.comments(s, paging{"commentPage", 20})
 	return page{Template: "subject", Title: fmt.Sprintf("#%d %s", s.Subject.Number, cmp.Or(s.Facts.Title, q.repository)), Buttons: buttons, Body: b}, err

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"ci-bot/internal/build"
 	"ci-bot/internal/ci"
 	"ci-bot/internal/testenv"
 	"ci-bot/internal/view"
@@ -56,4 +57,34 @@ func TestAPauseNamesAllOfItsVariants(t *testing.T) {
 	var text strings.Builder
 	testenv.OK(t, templates.ExecuteTemplate(&text, "top", page{Pauses: []ci.Pause{pause}}))
 	wantIn(t, text.String(), append(pause.Variants, "13 variants")...)
+}
+
+func TestTheDemoSaysWhichPullRequestsAreOnlyHistory(t *testing.T) {
+	s := newSite(t)
+	invented := s.pull(2, 0)
+	invented.Facts.Page = ""
+	s.save(s.pull(1, 0))
+	s.save(invented)
+	saysSo := func(number string) bool {
+		return strings.Contains(s.get("/projects/a/b/pulls/"+number).Body.String(), "so it has no buttons")
+	}
+	if saysSo("2") {
+		t.Error("outside the demo, a pull request is called history")
+	}
+	if s.Demo = "http://demo.invalid/"; saysSo("1") || !saysSo("2") {
+		t.Errorf("called history: the stand-in's pull request %v, the invented one %v", saysSo("1"), saysSo("2"))
+	}
+}
+
+func TestAnOverriddenFailureIsNotListedAboveOneThatCounts(t *testing.T) {
+	s := newSite(t)
+	state := s.pull(1, 0)
+	overridden, failed := state.Runs[0], state.Runs[5]
+	overridden.Outcome, failed.Outcome = build.Failed, build.Failed
+	state.Overrides = map[string]ci.Act{overridden.Variant: {By: "admin"}}
+	s.save(state)
+	text := s.get("/projects/a/b/pulls/1").Body.String()
+	if strings.Index(text, `id="run-`+overridden.Variant) < strings.Index(text, `id="run-`+failed.Variant) {
+		t.Error("the overridden variant comes first")
+	}
 }
