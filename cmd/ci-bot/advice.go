@@ -30,7 +30,7 @@ func withUsage(cmd *cobra.Command, err error) error {
 	if cmd.Example != "" {
 		advice += "\nExamples:\n" + cmd.Example
 	}
-	return fmt.Errorf("%w\n%s\nSee %s --help.", err, advice, cmd.CommandPath())
+	return fmt.Errorf("%w\n%s\nSee %s --help", err, advice, cmd.CommandPath())
 }
 
 // withFlagForPath names the flag to give, if err says that there is no file at that flag's default.
@@ -41,7 +41,7 @@ func withFlagForPath(cmd *cobra.Command, err error) error {
 	}
 	for _, name := range []string{"config", "database"} {
 		if flag := cmd.Flags().Lookup(name); flag != nil && !flag.Changed && flag.DefValue == missing.Path {
-			return fmt.Errorf("%w\n%s is only the default. Name yours with --%s or %s.", err, missing.Path, name, variable(name))
+			return fmt.Errorf("%w\n%s is only the default. Name yours with --%s or %s", err, missing.Path, name, variable(name))
 		}
 	}
 	return err
