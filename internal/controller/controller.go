@@ -53,6 +53,8 @@ type Controller struct {
 	Saved func(before, after ci.State, now time.Time)
 	// NewCalls gives each turn its way to run calls: Concurrent, outside a simulation.
 	NewCalls func() Calls
+
+	unknown store.UnknownProjects
 }
 
 // inputInterval is how often a turn that waits for a slow call looks for new input.
@@ -66,7 +68,7 @@ func (c *Controller) Drive(ctx context.Context, lease store.Lease) (again time.T
 	}
 	project := c.Projects[subject.Repository]
 	if project == nil {
-		return c.Now().Add(store.UnknownProjectDelay), nil
+		return c.unknown.RetryAt(subject.Repository, c.Now()), nil
 	}
 	t := &turn{Controller: c, lease: lease, project: project, calls: c.NewCalls(), starts: map[string]chan struct{}{}, log: c.Log.With("subject", lease.Name)}
 	t.observed = ci.Observed{Login: c.GitHub.KnownLogin(), Since: c.Since[subject.Repository], Resync: c.Resync, Retention: c.Retention,

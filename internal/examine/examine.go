@@ -28,6 +28,7 @@ type Examiner struct {
 	patterns map[*matrix.Project][]*regexp.Regexp
 	store    *store.Store
 	jenkins  *jenkins.Client
+	unknown  store.UnknownProjects
 	// retrySlots limits, for each kind, how many examinations that have failed before may run at once. They get half of
 	// the workers, so that slow downloads never delay new examinations for long.
 	retrySlots map[store.Kind]chan struct{}
@@ -70,7 +71,7 @@ func (e *Examiner) Examine(ctx context.Context, lease store.Lease) (again time.T
 	}
 	project := e.projects[c.State.Subject.Repository]
 	if project == nil {
-		return time.Now().Add(store.UnknownProjectDelay), nil
+		return e.unknown.RetryAt(c.State.Subject.Repository, time.Now()), nil
 	}
 	allowed := firstTryTimeout
 	if lease.Failures() > 0 {

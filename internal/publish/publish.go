@@ -65,6 +65,8 @@ type Publisher struct {
 	Started time.Time
 	// Unmetered lifts the limit on statuses and check runs a minute. It is for the demo, whose builds take seconds.
 	Unmetered bool
+
+	unknown store.UnknownProjects
 }
 
 // beforeStart reports whether an event with this timestamp from GitHub may have happened before this process started.
@@ -81,7 +83,7 @@ func (p *Publisher) beforeStart(repository string, at time.Time) bool {
 func (p *Publisher) writer(ctx context.Context, repository string) (w report.Writer, again time.Time, err error) {
 	w = report.Writer{Project: p.Projects[repository], Link: p.Link, Dashboard: p.Dashboard, Now: p.Now()}
 	if w.Project == nil {
-		return w, p.Now().Add(store.UnknownProjectDelay), nil
+		return w, p.unknown.RetryAt(repository, p.Now()), nil
 	}
 	if until, err := p.Store.PausedUntil(ctx, p.GitHub.Account(repository)); err != nil || p.Now().Before(until) {
 		return w, until, err

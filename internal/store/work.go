@@ -49,10 +49,6 @@ type Lease struct {
 // Failures says how often in a row the row's work has failed.
 func (l Lease) Failures() int { return l.failures }
 
-// UnknownProjectDelay is how long to put off work on a repository that is not in the config. Another replica may have
-// a newer config that includes it.
-const UnknownProjectDelay = time.Minute
-
 // Wake makes a row due now, creating it if need be.
 func (s *Store) Wake(ctx context.Context, kind Kind, name string) error {
 	return s.write(ctx, func(t *tx) error { return t.wake(kind, name) })
