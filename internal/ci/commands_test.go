@@ -33,6 +33,15 @@ func TestOnlyThoseWhomAJobNamesMayStartOrStopIt(t *testing.T) {
 	s.wantRunning("deploy")
 }
 
+func TestHelpComesThoughRolesAreRefusedFasterThanThePullRequestIsRead(t *testing.T) {
+	s := newStory(t, oneJob).open()
+	s.refuses("read role", denied)
+	s.answersAfter("read pull request", 100*time.Millisecond)
+	help := s.say("visitor", "@bot help")
+	s.wait(time.Minute)
+	s.wantReply(help, "Who may")
+}
+
 func TestAStrangerGetsOneRefusalAndTheHelpOnce(t *testing.T) {
 	s := newStory(t, manual+oneJob).open()
 	s.wantReply(s.say("stranger", "@bot run ci"), "may not use")

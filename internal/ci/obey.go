@@ -48,15 +48,20 @@ func (d commander) obeyWhenReady(c *Comment) {
 		return
 	}
 
+	// Anyone may get help or a hint. The role only tells whether they get more than one reply, so three failures to
+	// read it are enough. Further ones must not back the comment off: that would void its other reads each time.
+	onlyHelp := !slices.ContainsFunc(given, func(c commands.Command) bool { return authz.Needed(c.Verb) != authz.Stranger || c.MayMeanStop() })
+	roleOptional, roleRetry := onlyHelp && c.Retry.Failures >= 3, &c.Retry
+	if roleOptional {
+		roleRetry = new(c.Retry)
+	}
+
 	// Ask for everything at once: the builds then start on the second round trip.
-	standing, judged := d.commenterRole(c, given)
+	standing, judged := d.commenterRole(c, given, roleRetry)
 	// Someone who is to be refused may be the author, and only the facts tell.
 	allowedAnywhere := onlyOutageVerbs(given) && (!judged || standing.Role >= authz.Committer)
 	informed := c.OnIssue || d.onlyCancels(given) || allowedAnywhere || d.head().hasFreshFacts(&c.Retry)
-	// Anyone may get help or a hint. The role only tells whether they get more than one reply.
-	onlyHelp := !slices.ContainsFunc(given, func(c commands.Command) bool { return authz.Needed(c.Verb) != authz.Stranger || c.MayMeanStop() })
-	judged = judged || onlyHelp && c.Retry.Failures >= 3
-	if !informed || !judged || !d.readCompanions(c, standing.Role, given) || !d.readFailedPulls(c, standing.Role, given) ||
+	if !informed || !judged && !roleOptional || !d.readCompanions(c, standing.Role, given) || !d.readFailedPulls(c, standing.Role, given) ||
 		!d.readTips(c, standing.Role, given) {
 		d.prefetchJobs(c, given)
 		return
@@ -130,7 +135,7 @@ func (d commander) onlyCancels(given []commands.Command) bool {
 }
 
 // commenterRole finds the commenter's role, as far as it matters to these commands.
-func (d commander) commenterRole(c *Comment, given []commands.Command) (standing authz.Standing, judged bool) {
+func (d commander) commenterRole(c *Comment, given []commands.Command, retry *call.Retry) (standing authz.Standing, judged bool) {
 	author := cmp.Or(d.s.Facts.Author, c.Opener)
 	if c.OnIssue {
 		author = ""
@@ -174,7 +179,7 @@ func (d commander) commenterRole(c *Comment, given []commands.Command) (standing
 	}
 	slices.Sort(roles)
 	roles = slices.Compact(roles)
-	return d.roleOf(c.Author, author, roles, &c.Retry)
+	return d.roleOf(c.Author, author, roles, retry)
 }
 
 // prefetchJobs reads the Jenkins jobs that a comment will start if it is allowed, which saves a round trip
