@@ -47,7 +47,7 @@ func TestARenameMovesEveryRow(t *testing.T) {
 	testenv.Databases(t, func(t *testing.T, database string) {
 		restore(t, fixtures[len(fixtures)-1], database)
 		s, ctx := open(t, database), t.Context()
-		serve(t, s, from, 7, from)
+		execute(t, s, `UPDATE repositories SET github_id = 7`)
 		tallied(t, s, from)
 		testenv.OK(t, errors.Join(s.AddHints(ctx, ci.Branch(from, "master", "x"), ci.HintHead), s.Overwritten(ctx, Commit{from, "x"}, "gate")))
 		execute(t, s, `INSERT INTO flakes VALUES ('apache/mxnet', 1, 's', 'v', 1, 'cause', 'apache/mxnet#1')`)
