@@ -100,7 +100,7 @@ func definitions(p *project) (all []string) {
 // flushDatabase finishes the bulk writes now, so that syncing or vacuuming does not disturb a measurement.
 func flushDatabase(ctx context.Context, database string) error {
 	if isPostgres(database) {
-		return execute(ctx, database, `VACUUM ANALYZE`)
+		return errors.Join(execute(ctx, database, `VACUUM ANALYZE`), execute(ctx, database, `CHECKPOINT`))
 	}
 	file, err := os.OpenFile(database, os.O_RDWR, 0)
 	if err != nil {

@@ -68,7 +68,7 @@ func run() (err error) {
 	only := flag.String("only", strings.Join(names, ","), "the benchmarks to run")
 	scales := flag.String("scale", "0.1,1", "the sizes for sqlite and postgres, as parts of the full size; replicas takes the smallest")
 	flag.StringVar(&b.binary, "binary", "", "the ci-bot to measure (default: build ./cmd/ci-bot)")
-	flag.StringVar(&b.postgres, "postgres", "", "the `URL` of a PostgreSQL server on which databases may be created")
+	flag.StringVar(&b.postgres, "postgres", "", "the `URL` of a PostgreSQL server, as a superuser")
 	flag.IntVar(&b.samples, "samples", 200, "commands timed under each load; the other counts follow from it")
 	flag.Parse()
 	for text := range strings.SplitSeq(*scales, ",") {

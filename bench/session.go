@@ -81,8 +81,9 @@ func (w *world) session(replicas, samples int) (f figures, err error) {
 
 func (w *world) measure(f *figures, pulls []pull, samples int) (err error) {
 	log.Printf("timing %d commands, with %d runs on record and %d builds running", samples, f.runs, f.running)
+	// By default this is a minute, which holds one round of everything that ci-bot does each minute.
 	cpu, began := w.cpu(), time.Now()
-	if err := pause(w.ctx, time.Duration(samples)*50*time.Millisecond); err != nil {
+	if err := pause(w.ctx, time.Duration(samples)*300*time.Millisecond); err != nil {
 		return err
 	}
 	f.background = float64(w.cpu()-cpu) / float64(time.Since(began))
