@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -234,20 +233,5 @@ func TestWhatFlakyTestsCostAndWhereBuildsFail(t *testing.T) {
 
 		testenv.Must(l.store.Prune(l.t.Context(), noon.Add(dayLength)))(l.t)
 		same(l.t, []string(nil), column(l.t, l.store, `SELECT test FROM flaky_tests UNION SELECT agent FROM agent_failures`))
-	})
-}
-
-func TestSummariesThatShareAFailureAreWokenInTurn(t *testing.T) {
-	onTimeline(t, func(l *timeline) {
-		for number := range 10 {
-			l.add(pull(1+number, "ann"), failing("a"))
-		}
-		execute(l.t, l.store, `DELETE FROM work`)
-		l.add(pull(11, "bob"), failing("a"))
-		spread := column(l.t, l.store, `SELECT count(*) FROM work WHERE kind = $1 AND due >= (SELECT min(due) + 1000 FROM work WHERE kind = $1)`, Posts)
-		same(l.t, 11, len(woken(l.t, l.store, Posts)))
-		if late := testenv.Must(strconv.Atoi(spread[0]))(l.t); late < 5 {
-			l.t.Errorf("only %d summaries are due a second or more after the first", late)
-		}
 	})
 }

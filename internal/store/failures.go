@@ -15,9 +15,6 @@ import (
 // maxWakingFailures limits the failures of one run whose news wakes other summaries.
 const maxWakingFailures = 20
 
-// verdictSpacing is how far apart those summaries are woken. A hundred at once would hold up commands and their replies.
-const verdictSpacing = 250 * time.Millisecond
-
 // recordFailures stores a run's failures, unless they are on record. It returns the subjects whose verdicts that may
 // change.
 func (t *tx) recordFailures(r *subjectRun) (alike []string, err error) {
@@ -82,7 +79,7 @@ func (t *tx) weighAll(runs []*subjectRun) error {
 		}
 		summaries = append(summaries, alike...)
 	}
-	return t.wakeInTurn(Posts, summaries, verdictSpacing)
+	return t.wakeAll(Posts, summaries)
 }
 
 // weigh records a run's failures, and works out again what is flaky in it and in the failed runs around it. Doing that

@@ -70,6 +70,6 @@ func (s *Store) SaveReport(ctx context.Context, subject ci.Subject, report ci.Re
 		if err != nil {
 			return err
 		}
-		return t.wakeInTurn(Posts, alike, verdictSpacing)
+		return t.wakeAll(Posts, alike)
 	})
 }

@@ -54,24 +54,19 @@ func (s *Store) Wake(ctx context.Context, kind Kind, name string) error {
 	return s.write(ctx, func(t *tx) error { return t.wake(kind, name) })
 }
 
-func (t *tx) wake(kind Kind, name string) error { return t.wakeWithin(kind, name, 0) }
-
-// wakeWithin makes a row due after a delay, unless it is due sooner. While a row is leased, its "due" column is the end
-// of the lease and must not change. So this also raises the row's generation, which tells Finish to make the row due again.
-func (t *tx) wakeWithin(kind Kind, name string, delay time.Duration) error {
+// wake makes a row due now. While a row is leased, its "due" column is the end of the lease and must not change. So
+// wake also raises the row's generation, which tells Finish to make the row due again.
+func (t *tx) wake(kind Kind, name string) error {
 	t.woken = append(t.woken, kind)
-	return t.exec(`INSERT INTO work (kind, name, generation, due, token, failures) VALUES ($1, $2, 0, `+t.now+` + $3, '', 0)
+	return t.exec(`INSERT INTO work (kind, name, generation, due, token, failures) VALUES ($1, $2, 0, `+t.now+`, '', 0)
 		ON CONFLICT (kind, name) DO UPDATE SET generation = work.generation + 1,
-			due = CASE WHEN work.token = '' AND work.due > excluded.due THEN excluded.due ELSE work.due END`, kind, name, delay.Milliseconds())
+			due = CASE WHEN work.token = '' AND work.due > excluded.due THEN excluded.due ELSE work.due END`, kind, name)
 }
 
-func (t *tx) wakeAll(kind Kind, names []string) error { return t.wakeInTurn(kind, names, 0) }
-
-// wakeInTurn makes rows due one after another, this far apart. It takes them in the order of their names, so that two
-// transactions cannot deadlock.
-func (t *tx) wakeInTurn(kind Kind, names []string, apart time.Duration) error {
-	for i, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		if err := t.wakeWithin(kind, name, time.Duration(i)*apart); err != nil {
+// wakeAll wakes rows in the order of their names, so that two transactions cannot deadlock.
+func (t *tx) wakeAll(kind Kind, names []string) error {
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		if err := t.wake(kind, name); err != nil {
 			return err
 		}
 	}
