@@ -3,6 +3,7 @@ package demo
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"time"
 
@@ -42,7 +43,7 @@ func invent(project *matrix.Project, now time.Time) []ci.State {
 		if weekday := day.Weekday(); weekday == time.Saturday || weekday == time.Sunday {
 			count = 2
 		}
-		p.master(day)
+		p.master(day, ago == 0)
 		for range count {
 			// The last day's are merged, since a recover command would start their failed runs again.
 			p.pull(number, day.Add(p.about(3*time.Hour)), ago >= 1 && ago <= 5)
@@ -62,10 +63,16 @@ func (p *past) sha() string {
 
 func pick[T any](p *past, from []T) T { return from[p.rng.IntN(len(from))] }
 
-func (p *past) master(at time.Time) {
+// master builds a new head of master. The last head passes. If it failed, the demo's own first pass of master would
+// change the verdicts on invented pull requests, whose check runs the stand-in for GitHub would refuse for good.
+func (p *past) master(at time.Time, last bool) {
 	sha := p.sha()
 	s := ci.State{Subject: ci.Branch(p.project.Repository, "master", sha), Facts: ci.Facts{SHA: sha, Base: "master"}, Active: true}
 	p.push(&s, at, "")
+	for last && slices.ContainsFunc(s.Runs, func(r *ci.Run) bool { return r.Outcome != build.Passed }) {
+		s.Runs, s.Serial = nil, 0
+		p.push(&s, at, "")
+	}
 	p.states = append(p.states, s)
 }
 
