@@ -44,6 +44,18 @@ func TestTheBuildThatJenkinsStartsForANewJobIsAdopted(t *testing.T) {
 	s.wantBuilds(1)
 }
 
+func TestAnAdoptedBuildTimesOut(t *testing.T) {
+	s := newStory(t, "jobs: [{name: unit, timeout: 10m, jenkins: {path: 'unit/{ref}'}}]")
+	b := s.jenkinsBuilds("unit")
+	s.answersAfter("read job", 2*time.Minute) // so that adopting it is the last thing that ci-bot does
+	s.open().wait(3 * time.Minute)
+	s.wantStatus("unit", pending, "Building")
+	s.wantBuilds(1)
+	s.wait(8 * time.Minute)
+	s.wantStatus("unit", errored, "Timed out")
+	b.wantState(stopped)
+}
+
 func TestTheBuildThatAScanStartsForACancelledRunIsStopped(t *testing.T) {
 	s := newJobStory(t)
 	s.jenkins.scanFindsJobs, s.jenkins.scanBuilds = true, true

@@ -7,15 +7,16 @@ import (
 	"ci-bot/internal/matrix"
 )
 
-// advance takes each run's next step. A run that cannot start may release
-// another that needed it, so this goes on until no more of them end.
+// advance takes each run's next step, and goes on until no more runs end or adopt a build. A run that cannot start may
+// release another that needed it. One that has adopted a build needs a further step, which sets the timers for its
+// timeout and its recheck.
 func (d scheduler) advance() {
 	for again := true; again; {
 		again = false
 		for _, r := range d.s.Runs {
 			wasWaiting := r.Phase == build.Waiting
 			d.drive(r, func(driver *build.Driver) { d.step(r, driver) })
-			again = again || wasWaiting && r.Phase == build.Ended
+			again = again || wasWaiting && (r.Phase == build.Ended || r.InJenkins())
 		}
 	}
 }
