@@ -61,6 +61,10 @@ func (d commander) sendErrand(c *Comment, to Subject, errand Errand) {
 
 // runErrand carries an errand out, once the facts have been read.
 func (d commander) runErrand(c *Comment) {
+	if d.s.Subject.IsBranch() && !d.s.Facts.Known() && d.s.Expected.HeardAt.IsZero() {
+		// The sender found this commit to be the tip, and a reading may lag behind that as it may behind a delivery.
+		d.head().expect(Expectation{Facts: Facts{SHA: d.s.Subject.SHA}})
+	}
 	if !d.head().hasFreshFacts(&c.Retry) {
 		return
 	}

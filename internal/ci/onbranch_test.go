@@ -37,6 +37,19 @@ func TestRunOnSaysWhereAJobStartsAndIsRequired(t *testing.T) {
 	s.wantRunning("long")
 }
 
+func TestAnErrandWaitsForGitHubToShowItsCommitAsTheTip(t *testing.T) {
+	s := newStory(t, manual+"branches: [master]\n"+multibranchJob).open()
+	s.say("committer", "@bot run ci on master")
+
+	branch := newBranchStory(t, "master", multibranchJob)
+	branch.github.pr.Tip, branch.github.pr.Overtaken = sha(2), true
+	branch.githubLags(2 * time.Second)
+	branch.github.pr.Tip, branch.github.pr.Overtaken = sha(1), false
+	branch.takeErrands(s.repository.errands)
+	branch.wait(10 * time.Second)
+	branch.wantRunning("unit")
+}
+
 func TestACommitterBuildsABranchsTipFromAnywhere(t *testing.T) {
 	s := newStory(t, manual+"branches: [master, 'gh-readonly-queue/**']\n"+branchJobs).open()
 	s.wantReply(s.say("author", "@bot run ci on master"), "may not build `master`")
