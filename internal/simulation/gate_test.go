@@ -124,7 +124,8 @@ func (w *world) holder(pr *pullRequest, before time.Time) string {
 
 // checkApproved holds that an outsider's commit is sent to Jenkins only after an ok for that commit.
 func (w *world) checkApproved(r *storedRun) {
-	if pr := w.github.pr(r.subject); w.project.Access.Forks == config.ForksApprove && pr.facts.Fork {
+	ofMaster := r.IsTrial() && slices.ContainsFunc(w.github.heads, func(head *pullRequest) bool { return head.facts.SHA == r.SHA })
+	if pr := w.github.pr(r.subject); w.project.Access.Forks == config.ForksApprove && pr.facts.Fork && !ofMaster {
 		if !w.said(pr, commands.OK, r.SHA, "", committers, anything) {
 			violate("%s builds %s with no approval", pr.subject, r.SHA)
 		}

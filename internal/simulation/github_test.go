@@ -21,6 +21,7 @@ type gitHub struct {
 	macos      map[string]ci.CheckResult
 	checkedAt  map[string]reading // ci-bot's last of macos
 	everPassed map[string]bool
+	wentGreen  map[string]bool // the last gate that ci-bot wrote on the commit was open
 	commits    int
 	graph      git.Graph
 	statuses   map[string]map[string]report.Status // by commit and name
@@ -65,7 +66,8 @@ type post struct {
 }
 
 func newGitHub(w *world) *gitHub {
-	return &gitHub{world: w, checkedAt: map[string]reading{}, everPassed: map[string]bool{}, macos: map[string]ci.CheckResult{}, statuses: map[string]map[string]report.Status{}}
+	return &gitHub{world: w, checkedAt: map[string]reading{}, everPassed: map[string]bool{}, wentGreen: map[string]bool{},
+		macos: map[string]ci.CheckResult{}, statuses: map[string]map[string]report.Status{}}
 }
 
 func (g *gitHub) pr(subject ci.Subject) *pullRequest {
@@ -150,9 +152,14 @@ func (g *gitHub) Ask(_ context.Context, _ string, q authz.Question) (authz.Answe
 func (g *gitHub) SetStatus(_ context.Context, _, sha string, status report.Status) error {
 	return g.call(func() error {
 		g.note("status", sha, status)
-		if status.IsGate() && status.State == report.Success {
+		// The last result of a commit that is nobody's head stands, and may be written again whatever has changed since.
+		stands := g.wentGreen[sha] && len(ci.Gatekeepers(g.db.statesAt(sha))) == 0
+		if status.IsGate() && status.State == report.Success && !stands {
 			g.checkGreen(sha)
 			g.checkGreenRequirements(sha)
+		}
+		if status.IsGate() {
+			g.wentGreen[sha] = status.State == report.Success
 		}
 		g.noteStatus(status)
 		put(g.statuses, sha, status.Name, status)

@@ -20,12 +20,13 @@ func TestHistoriesWithButtons(t *testing.T) {
 // press has somebody press a button, on a page that may be old, and now and then click twice. It does what
 // store.AddPress does.
 func (w *world) press(pr *pullRequest) {
-	page := pr.eras[len(pr.eras)-1]
-	if w.chance(0.3) {
-		page = pick(w, pr.eras...)
-	}
-	if w.now.Before(w.downUntil) || !w.db.states[pr.subject].Facts.Known() { // there is no page
+	shown := slices.DeleteFunc(slices.Clone(pr.eras), func(e *era) bool { return !e.seen }) // a page comes from ci-bot's records
+	if w.now.Before(w.downUntil) || len(shown) == 0 {
 		return
+	}
+	page := shown[len(shown)-1]
+	if w.chance(0.3) {
+		page = pick(w, shown...)
 	}
 	command, _ := commands.Example(pick(w, "run [all]", "run [all]", "run [failed]", "run [plain]", "run [unique/static]", "cancel [plain]"))
 	press := ci.Press{By: pick(w, "author", "author", "committer", "stranger"), At: w.now, Command: command,

@@ -65,6 +65,16 @@ func (w *world) checkOnce(b *fakeBuild) {
 	}
 }
 
+// checkNothingToFollow holds that a subject which sets no timer has no build in Jenkins. Such a build would miss its
+// timeout, and its end too if the listing went on showing it.
+func (w *world) checkNothingToFollow(subject string) {
+	for _, r := range w.db.runs {
+		if r.InJenkins() && r.subject.String() == subject {
+			violate("run %s of %s has no timer", r.ID, subject)
+		}
+	}
+}
+
 func (w *world) checkStop(b *fakeBuild) {
 	if b.late {
 		w.note("late build stopped")
@@ -300,9 +310,19 @@ func (w *world) checkNothingPending() {
 			explained = explained || strings.Contains(status.Description, "Blocked by the label") || strings.Contains(status.Description, "has the command")
 			// Jenkins may never start a build of a branch's head.
 			explained = explained || w.project.Trigger == config.TriggerJenkins && strings.HasPrefix(status.Description, "Not run")
+			explained = explained || strings.HasPrefix(status.Description, "Not run") && w.mayBeBuiltInPart(sha)
 			if status.State == report.Pending && (!isHead || !explained) {
 				violate("%s is left with %+v", sha, status)
 			}
 		}
 	}
+}
+
+// mayBeBuiltInPart reports whether docs/guarantees.md lets a head of master lack results: the config was edited
+// after it was pushed, or it was overtaken and then built on a command or a schedule.
+func (w *world) mayBeBuiltInPart(sha string) bool {
+	return slices.ContainsFunc(w.github.heads, func(head *pullRequest) bool {
+		hadErrand := slices.ContainsFunc(w.db.comments[head.subject], func(c *ci.Comment) bool { return c.Errand != nil })
+		return head.facts.SHA == sha && (w.editedAt.After(head.changed) || hadErrand && sha != w.github.tip())
+	})
 }

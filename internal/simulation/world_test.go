@@ -269,6 +269,9 @@ func (w *world) runWorker() bool {
 	w.depth++
 	again, err := w.work[row.Kind](context.Background(), row.Lease)
 	w.depth--
+	if row.Kind == store.Drive && again.IsZero() && err == nil {
+		w.checkNothingToFollow(row.Name)
+	}
 	w.db.finish(row, again, err)
 	return true
 }
