@@ -54,12 +54,18 @@ func setUpOn(t *testing.T, database string, jobs int) *fixture {
 	f := &fixture{t: t, db: testenv.Must(store.Open(t.Context(), database))(t), now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC),
 		statuses: map[string]map[string]report.Listed{}}
 	t.Cleanup(func() { testenv.OK(t, f.db.Close()) })
-	f.Verifier = &Verifier{Records: f.db, Reader: f, Publisher: &Publisher{
-		Projects: matrix.ExpandAll(testenv.Must(config.Parse(config.File{Text: []byte(text)}))(t)), Store: f.db, GitHub: f,
-		Link: func(string, int) string { return "" }, Log: slog.New(slog.DiscardHandler), Now: func() time.Time { return f.now },
-		Since: map[string]time.Time{repository: f.now}, Started: f.now,
-	}}
+	projects := matrix.ExpandAll(testenv.Must(config.Parse(config.File{Text: []byte(text)}))(t))
+	f.Verifier = &Verifier{Records: f.db, Reader: f, Publisher: f.newPublisher(projects, f.now)}
 	return f
+}
+
+// newPublisher makes a replica's publisher, which shares only the database and GitHub with the others.
+func (f *fixture) newPublisher(projects matrix.Projects, started time.Time) *Publisher {
+	return &Publisher{
+		Projects: projects, Store: f.db, GitHub: f,
+		Link: func(string, int) string { return "" }, Log: slog.New(slog.DiscardHandler), Now: func() time.Time { return f.now },
+		Since: map[string]time.Time{repository: started}, Started: started,
+	}
 }
 
 // work runs a handler on one row. The rows that it wakes are left for the test to run.

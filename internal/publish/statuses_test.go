@@ -50,6 +50,7 @@ func TestReplicasShareTheRateOfStatuses(t *testing.T) {
 			prs = append(prs, f.open(1+number, build.Passed))
 		}
 		for waiting := slices.Clone(prs); len(waiting) > 0; f.now = f.now.Add(time.Duration(random.IntN(5000)) * time.Millisecond) {
+			f.Publisher = f.newPublisher(f.Projects, f.Started) // nothing is remembered outside the database
 			if i := random.IntN(len(waiting)); testenv.Must(f.publish(waiting[i]))(t).IsZero() {
 				waiting = slices.Delete(waiting, i, i+1)
 			}
