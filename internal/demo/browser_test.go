@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"ci-bot/internal/testenv"
 	"ci-bot/internal/testenv/chromium"
@@ -124,14 +125,18 @@ func TestThePagesInABrowser(t *testing.T) {
 		tab.Await(inView("successfully triggered"))
 		comment(tab, committer, "@bot merge")
 		tab.Await(inView("Merged") + " && " + shows("ci-bot[bot] merged"))
+		// The summary's last edit would move the page under the steps below.
+		tab.Await(shows("The pull request is merged."))
 		tab.Screenshot("demo-merged")
 		tab.Do(chromedp.EmulateViewport(375, 800))
 		tab.Text(`document.querySelector("textarea").scrollIntoView()`)
 		tab.Want(inView("ci-bot/gate")+" && "+inView("Merged"), true)
 		tab.Screenshot("demo-merged-phone")
 		tab.ExpectErrors.Store(true)
-		tab.Do(chromedp.Click("[formaction=push]"))
-		tab.Await(inView("takes no more commits"))
+		tab.Do(chromedp.Focus("[formaction=push]"), chromedp.KeyEvent(kb.Enter))
+		tab.Await(shows("takes no more commits"))
+		tab.Want(inView("takes no more commits"), true)
+		tab.Screenshot("demo-refused-phone")
 	})
 
 	t.Run("errors are shown", func(t *testing.T) {

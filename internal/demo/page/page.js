@@ -11,7 +11,7 @@ const offline = /** @type {HTMLElement} */ (document.getElementById("offline"));
  * @type {Map<string, string>} */
 const sent = new Map([...document.querySelectorAll("main [id]")].map((part) => [part.id, part.innerHTML]));
 
-/** Whether new entries are scrolled into view. That holds from sending the form until the reader scrolls. */
+/** Whether new entries are scrolled into view. That holds from sending the form until the reader scrolls or it fails. */
 let following = false;
 let sending = false;
 
@@ -59,6 +59,15 @@ async function keepFresh() {
   setTimeout(keepFresh, 500);
 }
 
+/** Says why the form had no effect, and keeps that in view. On a phone its place may be off the screen.
+ * @param {string} reason
+ * @returns {void} */
+function showProblem(reason) {
+  following = false;
+  problem.textContent = reason;
+  problem.scrollIntoView({ block: "nearest" });
+}
+
 /** @param {SubmitEvent} event
  * @returns {Promise<void>} */
 async function submit(event) {
@@ -70,12 +79,16 @@ async function submit(event) {
   sending = following = true;
   try {
     const response = await fetch(otherAction ?? form.action, { method: "POST", body: new FormData(form) });
-    problem.textContent = response.ok ? "" : await response.text();
-    if (response.ok && !otherAction && box.value === typed) {
+    if (!response.ok) {
+      showProblem(await response.text());
+      return;
+    }
+    problem.textContent = "";
+    if (!otherAction && box.value === typed) {
       box.value = "";
     }
   } catch {
-    problem.textContent = "That could not be sent.";
+    showProblem("That could not be sent.");
   } finally {
     sending = false;
   }
