@@ -29,7 +29,7 @@ func (d *Driver) identify(found []Snapshot, searched bool) (Snapshot, bool) {
 	}
 	for _, sign := range signs {
 		for _, s := range found {
-			possible := b.Phase == Building || !s.Replay && (s.Number == 0 || s.Number >= b.FromBuild)
+			possible := b.Phase == Building || !s.Replay && (s.Number == 0 || s.Number >= b.FromBuild) && !b.isLookalike(s)
 			othersTrial := s.isTrial() && s.Parameters[IDParameter] != b.ID
 			if s.Job == b.Job && possible && !othersTrial && sign(s) {
 				return s, true

@@ -24,6 +24,8 @@ type Order struct {
 	// OursOnlyIfFailed says that a build that ci-bot asked for may be adopted only if it has failed. Passing a failed one over
 	// would let an older pass count.
 	OursOnlyIfFailed bool
+	// SetForOthers reports whether ci-bot may set a parameter in its other requests to the same job.
+	SetForOthers func(name string) bool
 	// Unfit says why a job would build something else than is wanted, or returns "".
 	Unfit func(Job) string
 	// Incomplete says that a value in Offered is not final. The job is read, but the request is not sent yet.
@@ -38,6 +40,8 @@ type Order struct {
 // Submission is the request for a build. It is saved before it is sent.
 type Submission struct {
 	Parameters map[string]string `json:"parameters,omitempty"`
+	// Defaults holds what Jenkins is expected to give the parameters that only ci-bot's other requests set. See lookalike.go.
+	Defaults map[string]string `json:"defaults,omitempty"`
 	// FromBuild is the lowest number that the build can have.
 	FromBuild int       `json:"fromBuild,omitempty"`
 	SentAt    time.Time `json:"sentAt,omitzero"`
@@ -92,6 +96,9 @@ func (d *Driver) send(order Order, job Job) {
 	if problem := order.Unfit(job); problem != "" {
 		// The job's name comes last, since a status is cut off at 140 characters.
 		b.Fail("Needs an admin: "+problem+" (Jenkins job "+b.Job+")", d.Now)
+		return
+	}
+	if !d.noteDefaults(order, job) {
 		return
 	}
 	// A second request repeats the first, so that the build of either is recognised.

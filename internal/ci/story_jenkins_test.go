@@ -168,7 +168,9 @@ func (s *story) finishScan() {
 
 // accept acts on ci-bot's request for a run's build. Jenkins merges it into a queued item with equal parameters.
 func (s *story) accept(r *build.Build) *fakeBuild {
-	parameters := maps.Clone(r.Parameters)
+	parameters := map[string]string{}
+	maps.Copy(parameters, s.jenkins.defaults)
+	maps.Copy(parameters, r.Parameters)
 	maps.Copy(parameters, s.jenkins.rewrites)
 	for _, b := range s.jenkins.builds {
 		if b.state() == inQueue && b.shown.Job == r.Job && maps.Equal(b.shown.Parameters, parameters) {
@@ -266,6 +268,8 @@ type trait func(*build.Snapshot)
 
 func byAPerson(b *build.Snapshot) { b.Automatic, b.Others = false, true }
 func asAReplay(b *build.Snapshot) { b.Automatic, b.Others, b.Replay = false, true, true }
+
+func forAnotherPull(b *build.Snapshot) { b.Others, b.Ours = false, true }
 
 func ofCommit(commit string) trait { return func(b *build.Snapshot) { b.Revision = commit } }
 

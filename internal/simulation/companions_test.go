@@ -110,10 +110,7 @@ func (w *world) checkCompanionsOfRun(was, r *ci.Run) {
 		return
 	}
 	for _, b := range w.jenkins.where(func(b *fakeBuild) bool { return b.Job == r.Job && b.Number == r.Number }) {
-		// The one exception is in docs/guarantees.md: without CI_BOT_RUN, a run whose request got no answer can follow
-		// another pull request's build of the same commit.
-		mistaken := r.Companions == nil && !r.HasOwnID() && !r.ResendAt.IsZero() && b.Ours && !slices.Contains(b.runs, r.ID)
-		if got := b.Parameters["OMR_SHA"]; got != strings.TrimPrefix(r.CompanionsKey(), "+"+omr+"@") && !mistaken {
+		if got := b.Parameters["OMR_SHA"]; got != strings.TrimPrefix(r.CompanionsKey(), "+"+omr+"@") {
 			violate("run %s has the companions %v, and passed on a build with %q", r.ID, r.Companions, got)
 		}
 	}

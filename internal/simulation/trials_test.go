@@ -23,6 +23,9 @@ var trialSayings = []string{"try with tests=some", "try with tests=all", "try [m
 // declaredBy lists a job's parameters. Where there are trials, the multibranch jobs have an id too. The job "plain"
 // never has one, so it must get no trial.
 func (j *jenkins) declaredBy(job string) []build.Parameter {
+	if j.lookalikes {
+		return append(slices.Clip(declared[job]), build.Parameter{Name: "FLAG"})
+	}
 	if j.reuses() {
 		return append(slices.Clip(declared[job]), build.Parameter{Name: "BASE_SHA"})
 	}
@@ -38,10 +41,15 @@ func (j *jenkins) declaredBy(job string) []build.Parameter {
 
 // withDefaults adds the defaults that a request leaves to Jenkins.
 func (j *jenkins) withDefaults(parameters map[string]string) map[string]string {
-	if !j.project.Options.Any() {
+	var all map[string]string
+	switch {
+	case j.lookalikes:
+		all = map[string]string{"FLAG": ""}
+	case j.project.Options.Any():
+		all = map[string]string{"TESTS": defaultTests, "OMR_SHA": ""}
+	default:
 		return parameters
 	}
-	all := map[string]string{"TESTS": defaultTests, "OMR_SHA": ""}
 	maps.Copy(all, parameters)
 	return all
 }

@@ -86,6 +86,7 @@ type world struct {
 	buttons bool // people press the dashboard's buttons
 
 	mergeQueue bool // GitHub merges only through its queue
+	lookalikes bool // two variants are built in the job "plain"
 
 	broken *brokenMaster // nil unless the history is about breakages
 	lasts  time.Duration // the faults go on for at least this long

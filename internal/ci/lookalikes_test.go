@@ -1,0 +1,101 @@
+package ci_test
+
+import (
+	"testing"
+	"time"
+)
+
+// In these stories the job has no CI_BOT_RUN, and ci-bot has also asked it for a lookalike: a build that has all of a
+// run's parameters, and one more.
+
+const twoVariantsInOneJob = "jobs: [{name: asan, jenkins: {path: unix}, parameters: {SANITIZER: address}}, {name: unit, jenkins: {path: unix}}]"
+
+// newLookalikeStory has a job that takes a companion, and otherwise builds the commit sha(9) of that repository.
+func newLookalikeStory(t *testing.T) *story {
+	s := newStory(t, withCompanions+oneJob)
+	s.declares("HEAD_SHA", "OMR_SHA", "JOBS")
+	s.jenkins.defaults = map[string]string{"OMR_SHA": sha(9), "JOBS": "4"}
+	return s
+}
+
+func TestABuildWithACompanionIsNotTakenForALostRequestWithout(t *testing.T) {
+	s := newLookalikeStory(t)
+	s.refuses("start", cutOff)
+	s.open().recovers()
+	s.jenkinsBuilds("unit", forAnotherPull, withParameter("OMR_SHA", sha(5))).end("SUCCESS")
+	s.wait(time.Minute)
+	s.wantGate(pending)
+	s.wait(5 * time.Minute)
+	s.wantRunning("unit")
+	s.wantBuilds(2)
+}
+
+func TestABuildWithACompanionIsNotTakenForOneWhoseQueueIDItGot(t *testing.T) {
+	s := newLookalikeStory(t)
+	s.jenkins.machinesBusy = true
+	s.open().jenkinsForgetsAll()
+	s.jenkins.machinesBusy = false
+	other := s.jenkinsBuilds("unit", forAnotherPull, withParameter("OMR_SHA", sha(5)))
+	other.changed()
+	s.wait(time.Minute)
+	other.wantState(running)
+	other.end("SUCCESS")
+	s.wantStatus("unit", errored, "vanished")
+}
+
+func TestAVariantDoesNotTakeTheBuildOfAnotherInItsJob(t *testing.T) {
+	s := newStory(t, twoVariantsInOneJob)
+	s.declares("HEAD_SHA", "SANITIZER")
+	s.jenkins.defaults = map[string]string{"SANITIZER": "none"}
+	s.refuses("start", cutOff)
+	s.open().recovers()
+	s.jenkinsBuilds("asan", forAnotherPull)
+	s.jenkinsBuilds("asan", forAnotherPull)
+	s.wait(time.Minute)
+	s.pass()
+	s.wantStatus("asan", success)
+	s.wantStatus("unit", pending)
+}
+
+func TestABuildThatGotTheDefaultsIsFoundAndNotRepeated(t *testing.T) {
+	s := newLookalikeStory(t)
+	s.refuses("start", cutOff)
+	s.open().recovers()
+	s.jenkins.defaults = map[string]string{"OMR_SHA": sha(9), "JOBS": "8"} // ci-bot never sets JOBS
+	b := s.requestLands()
+	s.jenkins.defaults = map[string]string{"OMR_SHA": sha(8), "JOBS": "8"}
+	s.wait(time.Hour)
+	s.wantBuilds(1)
+	b.end("SUCCESS")
+	s.wantGate(success)
+}
+
+func TestARepeatedRequestIsJudgedByTheDefaultsOfItsOwnTime(t *testing.T) {
+	s := newLookalikeStory(t)
+	s.refuses("start", cutOff)
+	s.open().recovers()
+	s.jenkins.defaults = map[string]string{"OMR_SHA": sha(8)}
+	s.wait(6 * time.Minute)
+	s.pass()
+	s.wantGate(success)
+}
+
+func TestABuildWaitsUntilTheDefaultsCanBeRead(t *testing.T) {
+	s := newLookalikeStory(t)
+	s.refuses("read defaults", unavailable)
+	s.open().wait(time.Hour)
+	s.wantBuilds(0)
+	s.wantStatus("unit", pending, "503")
+	s.recovers()
+	s.wait(3 * time.Minute)
+	s.wantRunning("unit")
+}
+
+func TestDefaultsAreReadOnlyWhereThereCanBeALookalike(t *testing.T) {
+	for name, declared := range map[string][]string{"an id": {"HEAD_SHA", "OMR_SHA", "CI_BOT_RUN"}, "no companion": {"HEAD_SHA", "JOBS"}} {
+		s := newStory(t, withCompanions+oneJob)
+		s.declares(declared...)
+		s.open().wantRunning("unit")
+		want(t, "reads of the defaults in a job with "+name, s.count("read defaults"), 0)
+	}
+}
