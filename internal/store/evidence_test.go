@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -81,6 +82,28 @@ func (l *timeline) want(r placed, kinds string) ci.Verdict {
 	}
 	same(l.t, kinds, strings.Join(got, " "))
 	return r.state.Verdict(r.Run, r.Report.Failures()[0], evidence)
+}
+
+func TestAProofWakesOnlyTheSummariesOfItsVariant(t *testing.T) {
+	onTimeline(t, func(l *timeline) {
+		l.add(pull(1, "ann"), failing("a"))
+		l.add(pull(2, "bob"), failing("a"))
+		other := l.add(pull(3, "cy"), failing("a"), func(r *ci.Run) { r.Variant = "other" })
+		l.add(pull(1, "ann"), nil)
+		same(l.t, []string{"a/b#1", "a/b#2"}, woken(l.t, l.store, Posts))
+		l.want(other, "otherPulls")
+	})
+}
+
+func TestAFixOnTheBaseWakesTheSummariesOfEveryVariant(t *testing.T) {
+	onTimeline(t, func(l *timeline) {
+		l.add(master("broken"), failing("a"))
+		other := l.add(pull(1, "ann"), failing("a"), func(r *ci.Run) { r.Variant = "other" })
+		l.want(other, "base")
+		l.add(master("fixed"), nil)
+		same(l.t, true, slices.Contains(woken(l.t, l.store, Posts), "a/b#1"))
+		l.want(other, "unknown")
+	})
 }
 
 func TestFlakyNeedsProofFromAnotherAuthor(t *testing.T) {

@@ -36,19 +36,21 @@ func (t *tx) recordFailures(r *subjectRun) (alike []string, err error) {
 			return nil, err
 		}
 	}
-	return t.failedAlike(r)
+	return t.failedAlike(r, anyVariant)
 }
 
-// failedAlike lists the open pull requests that most recently had one of a run's failures.
-func (t *tx) failedAlike(r *subjectRun) (all []string, err error) {
+const anyVariant = ""
+
+// failedAlike lists the open pull requests that most recently had one of a run's failures in a variant.
+func (t *tx) failedAlike(r *subjectRun, variant string) (all []string, err error) {
 	if r.Report == nil {
 		return nil, nil
 	}
 	keys := r.Report.ComparableFailures()
 	for _, key := range keys[:min(len(keys), maxWakingFailures)] {
 		alike, err := listValues(t, oneColumn[string], `SELECT subject FROM subjects WHERE closed_at IS NULL AND subject IN (SELECT subject FROM failures
-			WHERE scope = $1 AND signature = $2 AND test = $3 AND ended_at > $4 ORDER BY ended_at DESC LIMIT $5)`,
-			scope(r.subject.Repository, ""), key.Signature, key.Test, evidenceSince(&r.Run), maxSightings)
+			WHERE scope = $1 AND signature = $2 AND test = $3 AND ended_at > $4 AND $5 IN ('', variant) ORDER BY ended_at DESC LIMIT $6)`,
+			scope(r.subject.Repository, ""), key.Signature, key.Test, evidenceSince(&r.Run), variant, maxSightings)
 		if err != nil {
 			return nil, err
 		}
@@ -105,15 +107,19 @@ func (t *tx) weigh(r *subjectRun) (summaries []string, err error) {
 		} else if failed == nil { // it has just been pruned
 			continue
 		}
+		var alike []string
 		changed, err := t.prove(failed)
-		if fixed := n == around.before && r.Outcome == build.Passed; err == nil && (changed || fixed) {
-			var alike []string
-			alike, err = t.failedAlike(failed)
-			summaries = append(summaries, alike...)
+		switch {
+		case err != nil:
+		case n == around.before && r.Outcome == build.Passed: // a fix on the base can change the verdict in any variant
+			alike, err = t.failedAlike(failed, anyVariant)
+		case changed: // a proof holds for its own variant alone
+			alike, err = t.failedAlike(failed, failed.Variant)
 		}
 		if err != nil {
 			return nil, err
 		}
+		summaries = append(summaries, alike...)
 	}
 	return summaries, nil
 }
