@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"net/http"
 	"syscall"
 	"testing"
 
@@ -138,4 +139,19 @@ func TestDiscardOldBuildsIsNamedAsTheLikelyCause(t *testing.T) {
 			w.neverGreen(slow.sha())
 		})
 	}
+}
+
+func TestAVariantDoesNotPassOnTheBuildOfAnotherInItsJob(t *testing.T) {
+	w := running(t, manual+"  jenkins: {path: ci/unit}\n  jobs: [{name: asan, parameters: {ASAN: 'true'}}, {name: unit}]\n")
+	w.jenkins.SetJob("ci/unit", jenkins.Job{Parameters: append(jenkins.Strings("HEAD_SHA"), jenkins.Parameter{Name: "ASAN", Type: "Boolean"})})
+	w.toJenkins.breaks("POST", "/buildWith", always, answers(http.StatusGatewayTimeout))
+	pr := w.openPR()
+	pr.comment("author", "@bot run ci [unit]")
+	await(t, "the request", func() bool { return w.toJenkins.count("POST", "/buildWith") == 1 })
+
+	w.jenkins.Trigger("ci/unit", "robot", map[string]string{"HEAD_SHA": pr.sha(), "ASAN": "true"}) // as for another pull request
+	w.jenkins.Finish("ci/unit", 1, "SUCCESS")
+	w.jenkins.Trigger("ci/unit", "robot", map[string]string{"HEAD_SHA": pr.sha()}) // the request takes effect at last
+	w.jenkins.Finish("ci/unit", 2, "FAILURE")
+	pr.awaitStatus("unit", "failure", "")
 }
