@@ -61,7 +61,7 @@ func (d *Driver) mayBeOurs(order Order, s Snapshot) bool {
 // Adopt makes a waiting build follow s, which is one of the survey's builds. Later looks recognise s by these
 // parameters.
 func (d *Driver) Adopt(s Snapshot, survey Survey, parameters map[string]string) {
-	d.Build.Parameters, d.Build.FromBuild = parameters, survey.Job.NextBuild
+	d.Build.Parameters, d.Build.Defaults, d.Build.FromBuild = parameters, nil, survey.Job.NextBuild
 	// The queue is listed first, so an item that started meanwhile is there twice.
 	if i := slices.IndexFunc(survey.Builds, func(other Snapshot) bool {
 		return other.Number != 0 && (other.Number == s.Number || s.Number == 0 && other.QueueID == s.QueueID)

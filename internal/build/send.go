@@ -40,8 +40,9 @@ type Order struct {
 // Submission is the request for a build. It is saved before it is sent.
 type Submission struct {
 	Parameters map[string]string `json:"parameters,omitempty"`
-	// Defaults holds what Jenkins is expected to give the parameters that only ci-bot's other requests set. See lookalike.go.
-	Defaults map[string]string `json:"defaults,omitempty"`
+	// Defaults is for the parameters that only ci-bot's other requests set. It holds the default that each had at each
+	// request for this build. See lookalike.go.
+	Defaults map[string][]string `json:"defaults,omitempty"`
 	// FromBuild is the lowest number that the build can have.
 	FromBuild int       `json:"fromBuild,omitempty"`
 	SentAt    time.Time `json:"sentAt,omitzero"`
@@ -98,9 +99,6 @@ func (d *Driver) send(order Order, job Job) {
 		b.Fail("Needs an admin: "+problem+" (Jenkins job "+b.Job+")", d.Now)
 		return
 	}
-	if !d.noteDefaults(order, job) {
-		return
-	}
 	// A second request repeats the first, so that the build of either is recognised.
 	if b.LostRequests == 0 {
 		b.FromBuild, b.Parameters = job.NextBuild, map[string]string{}
@@ -109,6 +107,9 @@ func (d *Driver) send(order Order, job Job) {
 				b.Parameters[p.Name] = value
 			}
 		}
+	}
+	if !d.noteDefaults(order, job) {
+		return
 	}
 	b.move(requestSent)
 	b.SentAt, b.ResendAt, b.Misses = d.Now, time.Time{}, 0

@@ -23,6 +23,8 @@ type Parameter struct {
 	Name    string
 	Boolean bool
 	Choices []string
+	// OfPlugin says that its type is not one of Jenkins's own, so its default may be worked out anew for each request.
+	OfPlugin bool
 }
 
 // Snapshot is what Jenkins says of a build or, with no Number, of a queue item.

@@ -50,7 +50,7 @@ func (d *decision) orderFor(v *matrix.Variant, target matrix.Target) build.Order
 		// One of ci-bot's own builds may have been a retry for flakes, whose success alone proves nothing. Its tests are
 		// forgotten at a push, so Run.MustRetest cannot check such a build once the head has come back.
 		OursOnlyIfFailed: d.project.Failures.RetriesOn(config.RetryFlaky),
-		SetForOthers:     func(name string) bool { return d.project.MaySet(v, name) },
+		SetForOthers:     func(name string) bool { return d.project.MaySet(name, v.Path(target), target) },
 		Unfit:            func(job build.Job) string { return Unfit(d.project, v, job, offered) },
 	}
 }

@@ -80,6 +80,58 @@ func TestARepeatedRequestIsJudgedByTheDefaultsOfItsOwnTime(t *testing.T) {
 	s.wantGate(success)
 }
 
+func TestTheFirstRequestsBuildIsStillKnownAfterTheDefaultHasChanged(t *testing.T) {
+	s := newLookalikeStory(t)
+	s.refuses("start", cutOff)
+	s.open()
+	s.jenkins.defaults = map[string]string{"OMR_SHA": sha(8)}
+	s.wait(6 * time.Minute)
+	s.recovers()
+	s.jenkins.defaults = map[string]string{"OMR_SHA": sha(9)} // Jenkins filled it in before it waited for the queue's lock
+	s.requestLands()
+	s.wait(10 * time.Minute)
+	s.wantBuilds(1)
+}
+
+func TestARepeatedRequestHasNoIDEvenIfTheJobNowDeclaresOne(t *testing.T) {
+	s := newLookalikeStory(t)
+	s.refuses("start", cutOff)
+	s.open().declares("HEAD_SHA", "OMR_SHA", "CI_BOT_RUN")
+	s.wait(6 * time.Minute)
+	s.jenkinsBuilds("unit", forAnotherPull, withParameter("OMR_SHA", sha(5))).end("SUCCESS")
+	s.wait(time.Minute)
+	s.wantGate(pending)
+}
+
+func TestTwoPathsCanNameOneJob(t *testing.T) {
+	s := newStory(t, `jobs: [{name: unit, jenkins: {path: "unix-{base}"}},
+    {name: asan, trigger: manual, jenkins: {path: unix-master}, parameters: {SANITIZER: address}}]`)
+	s.declares("HEAD_SHA", "SANITIZER")
+	s.refuses("start", cutOff)
+	s.open().jenkinsBuilds("asan", forAnotherPull).end("SUCCESS")
+	s.wait(time.Minute)
+	s.wantStatus("unit", pending)
+}
+
+func TestADefaultThatAPluginWorksOutAnewDoesNotHideTheBuild(t *testing.T) {
+	s := newStory(t, withCompanions+oneJob)
+	s.declares("HEAD_SHA")
+	s.alsoDeclaresOfPlugin("OMR_SHA")
+	s.jenkins.defaults, s.jenkins.rewrites = map[string]string{"OMR_SHA": sha(9)}, map[string]string{"OMR_SHA": sha(8)}
+	s.open().pass()
+	s.wantGate(success)
+}
+
+func TestDefaultsThatAreReadWhileTheJobIsRedefinedAreReadAgain(t *testing.T) {
+	s := newLookalikeStory(t)
+	s.jenkins.redefining = true
+	s.open().wantBuilds(0)
+	s.jenkins.redefining = false
+	s.wait(time.Minute)
+	s.pass()
+	s.wantGate(success)
+}
+
 func TestABuildWaitsUntilTheDefaultsCanBeRead(t *testing.T) {
 	s := newLookalikeStory(t)
 	s.refuses("read defaults", unavailable)

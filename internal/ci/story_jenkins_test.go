@@ -25,6 +25,7 @@ type fakeJenkins struct {
 	scanBuilds     bool              // a scan that creates a job also starts its first build
 	rewrites       map[string]string // parameters that a plugin changes
 	defaults       map[string]string // of parameters
+	redefining     bool              // the defaults are read just as a pipeline replaces its job's parameters
 	watcherBlind   bool              // no hint tells of a build's start or end
 
 	declared    []build.Parameter // nil for all that ci-bot offers, or none in a multibranch job
@@ -63,7 +64,7 @@ func (s *story) askJenkins(request call.Request) (any, error) {
 		job, err := s.job(r.Job)
 		return build.Survey{Job: job, Builds: s.list(r.Job, func(build.Snapshot) bool { return true })}, err
 	case build.ReadDefaults:
-		return j.defaults, nil
+		return j.readDefaults(), nil
 	case build.ScanProject:
 		if len(j.scans) == 0 || beginning.Add(j.scans[len(j.scans)-1]).Before(r.Build.Scan.Since) {
 			j.scans, j.scanEnds = append(j.scans, s.now.Sub(beginning)), s.now.Add(scanTakes)
@@ -89,6 +90,19 @@ func (s *story) askJenkins(request call.Request) (any, error) {
 	}
 	s.t.Fatalf("the story has no answer to %+v", request)
 	return nil, nil
+}
+
+// readDefaults gives each declared parameter a default, which is empty unless the story sets one.
+func (j *fakeJenkins) readDefaults() map[string]string {
+	defaults := map[string]string{}
+	if j.redefining {
+		return defaults
+	}
+	for _, p := range j.declared {
+		defaults[p.Name] = ""
+	}
+	maps.Copy(defaults, j.defaults)
+	return defaults
 }
 
 func (s *story) look(r build.Look) (build.Found, error) {
@@ -229,6 +243,10 @@ func (s *story) declares(names ...string) {
 
 func (s *story) alsoDeclaresBoolean(name string) {
 	s.jenkins.declared = append(s.jenkins.declared, build.Parameter{Name: name, Boolean: true})
+}
+
+func (s *story) alsoDeclaresOfPlugin(name string) {
+	s.jenkins.declared = append(s.jenkins.declared, build.Parameter{Name: name, OfPlugin: true})
 }
 
 func (s *story) alsoDeclaresChoice(name string, choices ...string) {

@@ -63,7 +63,7 @@ func TestAnswersRecordedFromRealServers(t *testing.T) {
 		}, "32777 false true34761<nil>"},
 		"job-freestyle-parameterised.json": {func(c *Client) string {
 			return fmt.Sprint(c.Job(ctx, "fish")) + fmt.Sprint(c.Defaults(ctx, "fish"))
-		}, "{true 8 [{bear true []} {fish false []}]} <nil>map[bear:true fish:salmon] <nil>"},
+		}, "{true 8 [{bear true [] false} {fish false [] false}]} <nil>map[bear:true fish:salmon] <nil>"},
 		"queue-item-blocked.json":   {queued, `#0 q143 false "" cancelled=false ours=true <nil>`},
 		"queue-item-cancelled.json": {queued, `#0 q143 false "" cancelled=true ours=true <nil>`},
 		"queue-item-started.json": {func(c *Client) string {

@@ -24,6 +24,12 @@ var predictableTypes = []string{
 	"hudson.model.BooleanParameterDefinition", "hudson.model.ChoiceParameterDefinition",
 }
 
+// ownTypes are the types of Jenkins's own, as a definition's "type" names them.
+var ownTypes = []string{
+	"StringParameterDefinition", "TextParameterDefinition", "BooleanParameterDefinition", "ChoiceParameterDefinition",
+	"PasswordParameterDefinition", "FileParameterDefinition", "RunParameterDefinition",
+}
+
 // FilteringParameters lists a job's parameters whose type is not known to pass
 // a value on as it is. It asks for no default value, which could run a script.
 func (c *Client) FilteringParameters(ctx context.Context, path string) (filtering []FilteringParameter, err error) {

@@ -157,3 +157,17 @@ func TestAnAnswerOverTheLimitIsRefused(t *testing.T) {
 		t.Errorf("one over the limit: %v", err)
 	}
 }
+
+func TestAJobSaysWhichParametersAreOfPlugins(t *testing.T) {
+	_, c := withJob(t, standin.Job{Parameters: []standin.Parameter{{Name: "A"}, {Name: "B", Type: "Boolean"},
+		{Name: "C", Type: "Choice", Choices: []string{"x"}}, {Name: "D", Type: "ExtendedChoice"}, {Name: "E", Type: "Git"}}})
+	var ofPlugins string
+	for _, p := range testenv.Must(c.Job(t.Context(), "x"))(t).Parameters {
+		if p.OfPlugin {
+			ofPlugins += p.Name
+		}
+	}
+	if ofPlugins != "DE" {
+		t.Errorf("got %q, want DE", ofPlugins)
+	}
+}

@@ -122,7 +122,7 @@ func (j job) definitions() []definition {
 func (j job) convert() (build.Job, error) {
 	converted := build.Job{Buildable: j.Buildable != nil && *j.Buildable, NextBuild: j.NextBuild}
 	for _, d := range j.definitions() {
-		p := build.Parameter{Name: d.Name, Boolean: d.Type == "BooleanParameterDefinition"}
+		p := build.Parameter{Name: d.Name, Boolean: d.Type == "BooleanParameterDefinition", OfPlugin: !slices.Contains(ownTypes, d.Type)}
 		if d.Type == "ChoiceParameterDefinition" && d.Choices != nil {
 			if err := json.Unmarshal(d.Choices, &p.Choices); err != nil {
 				return build.Job{}, &call.Failure{Reason: "Jenkins lists the choices of " + d.Name + " in an unknown form", Err: err}

@@ -106,8 +106,8 @@ func (p *Project) Twin(v *Variant, declared []string) *Variant {
 	return nil
 }
 
-// MaySet reports whether any request to v's Jenkins job may set a parameter, for a variant or for a companion.
-func (p *Project) MaySet(v *Variant, parameter string) bool {
+// MaySet reports whether any request to a Jenkins job may set a parameter, for a variant or for a companion.
+func (p *Project) MaySet(parameter, job string, t Target) bool {
 	return slices.ContainsFunc(p.Companions, func(c config.Entry[string]) bool { return c.Value == parameter }) ||
-		slices.ContainsFunc(p.Variants, func(other *Variant) bool { return other.path == v.path && other.Offers(parameter) })
+		slices.ContainsFunc(p.Variants, func(v *Variant) bool { return v.Offers(parameter) && v.Path(t) == job })
 }
