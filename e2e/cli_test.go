@@ -138,6 +138,8 @@ func TestDemoOnce(t *testing.T) {
 func TestDemoPage(t *testing.T) {
 	t.Parallel()
 	p := launch(t, nil, "demo")
+	// It first stores its history, which under the race detector takes 15 s of a core that other tests share.
+	awaitFor(t, 5*patience, "the demo to start", func() bool { return strings.Contains(p.log.String(), "Ctrl-C") })
 	page := p.awaitLog(t, `Open (http://\S+/) `)
 	shows := func(text string) {
 		t.Helper()
