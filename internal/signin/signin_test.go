@@ -45,6 +45,17 @@ func TestCookiesStayWithTheDashboard(t *testing.T) {
 	}
 }
 
+func TestTheClientsSecretFollowsNoRedirect(t *testing.T) {
+	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the redirect was followed") }))
+	defer elsewhere.Close()
+	github := httptest.NewServer(http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect))
+	defer github.Close()
+	s := testenv.Must(New(Options{ClientSecret: "secret", PublicURL: "https://ci.invalid", GitHubURL: github.URL, Log: slog.New(slog.DiscardHandler)}))(t)
+	if _, err := s.identify(t.Context(), "code", "verifier"); !errors.Is(err, errGitHub) {
+		t.Error(err)
+	}
+}
+
 func TestAnOldAnswerIsNeverUsed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c, calls := newCache[string](time.Minute, slog.New(slog.DiscardHandler)), 0

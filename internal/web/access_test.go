@@ -24,21 +24,25 @@ import (
 // closedSite has sign-in, the private project a/b, and the public c/open and c/other. It asks GitHub on every request.
 type closedSite struct {
 	*site
-	github *standin.Server
-	down   atomic.Bool
-	head   string // of each project's pull request 1, and of its master
+	github     *standin.Server
+	down       atomic.Bool
+	rightsDown atomic.Bool // only the questions about a person's permission fail
+	head       string      // of each project's pull request 1, and of its master
 }
 
 const confidential = "Confidential"
 
-func newClosedSite(t *testing.T) *closedSite {
+func newClosedSite(t *testing.T) *closedSite { return newClosedSiteKeeping(t, 0) }
+
+// newClosedSiteKeeping returns one that keeps GitHub's answers for a while.
+func newClosedSiteKeeping(t *testing.T, rightsLife time.Duration) *closedSite {
 	s := &closedSite{site: newSite(t), github: standin.New(standin.Options{Repository: "a/b", Token: "token", Private: true})}
 	s.github.SetOAuthClient(standin.OAuthClient{ID: "id", Secret: "secret", Callback: "http://ci.invalid" + signin.CallbackPath,
 		People: []string{"stranger", "reader", "committer", "newcomer"}, Unverified: []string{"newcomer"}})
 	s.github.SetPermission("reader", "read")
 	s.github.SetPermission("committer", "write")
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if s.down.Load() {
+		if s.down.Load() || s.rightsDown.Load() && strings.HasSuffix(r.URL.Path, "/permission") {
 			http.Error(w, "down", http.StatusBadGateway)
 		} else {
 			s.github.ServeHTTP(w, r)
@@ -65,7 +69,7 @@ func newClosedSite(t *testing.T) *closedSite {
 		s.save(ci.State{Subject: ci.Branch(name, "master", s.head), Facts: pull.Facts})
 	}
 	s.SignIn = testenv.Must(signin.New(signin.Options{ClientID: "id", ClientSecret: "secret", PublicURL: "http://ci.invalid", GitHubURL: server.URL,
-		GitHub: client, Store: s.Store, Log: s.Log}))(t)
+		GitHub: client, Store: s.Store, RightsLife: rightsLife, Log: s.Log}))(t)
 	s.handler = s.Handler()
 	return s
 }
@@ -80,6 +84,13 @@ func serve(handler http.Handler, method, address, form string, cookies []*http.C
 	return answer
 }
 
+func wantStatus(t *testing.T, what string, answer *httptest.ResponseRecorder, want int) {
+	t.Helper()
+	if answer.Code != want {
+		t.Errorf("%s: %d, not %d", what, answer.Code, want)
+	}
+}
+
 // as returns the cookies of somebody who has signed in.
 func (s *closedSite) as(login string) []*http.Cookie { return s.signIn(login).Result().Cookies() }
 
@@ -90,9 +101,15 @@ func (s *closedSite) formToken(cookies []*http.Cookie) string {
 
 // signIn goes through the web flow, and returns the callback's answer.
 func (s *closedSite) signIn(login string) *httptest.ResponseRecorder {
+	callback, cookies := s.beginSignIn(login)
+	return serve(s.handler, http.MethodGet, callback.String(), "", cookies)
+}
+
+// beginSignIn goes through the web flow up to the callback, and returns its address and the browser's cookies.
+func (s *closedSite) beginSignIn(login string) (callback *url.URL, cookies []*http.Cookie) {
 	begun := serve(s.handler, http.MethodGet, "/auth/sign-in", "", nil)
 	back := serve(s.github, http.MethodPost, begun.Header().Get("Location"), "person="+login, nil).Header().Get("Location")
-	return serve(s.handler, http.MethodGet, back, "", begun.Result().Cookies())
+	return testenv.Must(url.Parse(back))(s.t), begun.Result().Cookies()
 }
 
 // walk requests every route, with a repository in place of the path's wildcards, and returns the answers by pattern.
@@ -193,6 +210,27 @@ func TestASessionGetsNoRightsFromWhoeverTakesItsLogin(t *testing.T) {
 	if answer := serve(s.handler, http.MethodGet, "/api/v1/projects/a/b/config", "", s.as("stranger")); answer.Code != http.StatusOK {
 		t.Errorf("the login's new owner: %d %s", answer.Code, answer.Body)
 	}
+}
+
+func TestALoginThatGitHubDoesNotConfirmOnlyReads(t *testing.T) {
+	s := newClosedSite(t)
+	s.Config().Projects["c/open"].Access.Admins.Users = []string{"reader"}
+	admin := s.as("reader")
+	form := "seen=0&verb=pause&list=all&token=" + s.formToken(admin)
+	s.rightsDown.Store(true)
+	wantStatus(t, "a public page", serve(s.handler, http.MethodGet, "/projects/c/open", "", admin), http.StatusOK)
+	wantStatus(t, "the admin's page", serve(s.handler, http.MethodGet, "/projects/c/open/admin", "", admin), http.StatusServiceUnavailable)
+	wantStatus(t, "a press", serve(s.handler, http.MethodPost, "/projects/c/open/press", form, admin), http.StatusServiceUnavailable)
+	s.rightsDown.Store(false)
+	wantStatus(t, "the press once it is confirmed", serve(s.handler, http.MethodPost, "/projects/c/open/press", form, admin), http.StatusSeeOther)
+}
+
+func TestAKeptAnswerIsForOnePersonInOneProject(t *testing.T) {
+	s := newClosedSiteKeeping(t, time.Hour)
+	committer := s.as("committer")
+	wantStatus(t, "their own project", serve(s.handler, http.MethodGet, "/projects/a/b/admin", "", committer), http.StatusOK)
+	wantStatus(t, "another project", serve(s.handler, http.MethodGet, "/projects/c/open/admin", "", committer), http.StatusForbidden)
+	wantStatus(t, "another person", serve(s.handler, http.MethodGet, "/projects/a/b/admin", "", s.as("reader")), http.StatusForbidden)
 }
 
 func TestAnAccountIsTheSameInEveryProject(t *testing.T) {
