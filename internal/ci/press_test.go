@@ -43,6 +43,14 @@ func TestAPressOnAPageOfAnOlderHeadDoesNothing(t *testing.T) {
 	}
 }
 
+func TestAPressForAnotherHeadIsNoDoubleClick(t *testing.T) {
+	first := ci.Press{By: "author", Command: testenv.Must(commands.Example("run [all]"))(t), Head: ci.PageHead{Commit: sha(1), Base: "master"}}
+	second := first
+	want(t, "on the same head", second.Repeats(first.Comment(1)), true)
+	second.Head.Commit = sha(2)
+	want(t, "on another", second.Repeats(first.Comment(1)), false)
+}
+
 func TestACommentInTheSecondOfAPressIsNotOvertaken(t *testing.T) {
 	s := newStory(t, manual+oneJob).open()
 	s.wait(2 * time.Second)

@@ -34,6 +34,14 @@ func TestRerunIsARunCommandFromWhoeverPressed(t *testing.T) {
 	s.wantBuilds(5)
 }
 
+func TestRerunReplacesTheRunThatItsCheckRunShowed(t *testing.T) {
+	s := newStory(t, withCheckRuns).open()
+	unit := ci.Rerequest{Commit: sha(1), Variant: "unit", Run: s.run("unit").ID}
+	s.wantReply(s.press("author", unit), "triggered : [unit]")
+	s.wantReply(s.press("author", unit), "`unit` is already running again")
+	s.wantBuilds(3)
+}
+
 func TestRerunOnAnOldHeadStartsNothing(t *testing.T) {
 	s := newStory(t, withCheckRuns).open()
 	s.push(sha(2))
