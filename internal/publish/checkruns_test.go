@@ -124,6 +124,16 @@ func TestRefusedCheckRunsHoldNoGateUpAndAreGivenUpOn(t *testing.T) {
 	equal(t, "gate", f.gate(pr), report.Failure)
 }
 
+func TestCheckRunsKeepToTheRateOfStatuses(t *testing.T) {
+	f := setUp(t, variantStatus.limit+10)
+	f.Projects[repository].Statuses = config.StatusesChecks
+	pr := f.open(1, build.Passed)
+	testenv.Must(f.publish(pr))(t)
+	equal(t, "writes at once", f.count("status")+f.count("check run"), variantStatus.limit)
+	f.untilQuiet(pr, f.publish)
+	equal(t, "check runs in the end", len(f.checkRuns), variantStatus.limit+10)
+}
+
 func TestACheckRunThatTheRecordsLackIsPutRight(t *testing.T) {
 	f := setUpCheckRuns(t)
 	pr := f.rerun(f.open(1, ""), build.Failed)
@@ -137,6 +147,17 @@ func TestACheckRunThatTheRecordsLackIsPutRight(t *testing.T) {
 	f.checkRuns = append(f.checkRuns, report.CheckRunContent{CheckRun: report.CheckRun{ID: 2, Name: f.checkRuns[0].Name, State: report.CheckSuccess}})
 	verify()
 	equal(t, "after a restore", f.history(), "failure* success failure*")
+}
+
+func TestAListingThatLagsMakesNoSecondCheckRun(t *testing.T) {
+	f := setUpCheckRuns(t)
+	pr := f.open(1, build.Passed)
+	testenv.Must(f.publish(pr))(t)
+	f.checkRuns, f.now = nil, f.now.Add(time.Second) // GitHub has yet to list it
+	testenv.Must(f.work(store.Commit{Repository: repository, SHA: pr.Facts.SHA}.String(), f.Verify))(t)
+	testenv.Must(f.publish(pr))(t)
+	equal(t, "readings", f.count("read check runs"), 2)
+	equal(t, "writes", f.count("check run"), 1)
 }
 
 func TestAfterAStartGitHubIsReadBeforeACheckRunIsWritten(t *testing.T) {
