@@ -26,6 +26,21 @@ func (s *Store) Evidence(ctx context.Context, subject ci.Subject, r *ci.Run) (ci
 	return all[r.ID], err
 }
 
+// evidenceInTurn gathers the evidence on a subject's runs. Subjects with failures take turns, since one piece of news
+// can wake dozens of them, and their lookups would leave no connection for a command.
+func (s *Store) evidenceInTurn(ctx context.Context, subject ci.Subject, runs []*ci.Run) (map[string]ci.Evidence, error) {
+	if slices.ContainsFunc(runs, isComparable) {
+		if err := s.comparing.Acquire(ctx, 1); err != nil {
+			return nil, err
+		}
+		defer s.comparing.Release(1)
+	}
+	return readValue(ctx, s, func(t *tx) (map[string]ci.Evidence, error) { return t.evidence(subject, runs) })
+}
+
+// isComparable reports whether a run has failures to look up.
+func isComparable(r *ci.Run) bool { return r.Report != nil && len(r.Report.ComparableFailures()) > 0 }
+
 // evidence gathers what other runs say about the failures of each of a subject's runs, by run id.
 func (t *tx) evidence(subject ci.Subject, runs []*ci.Run) (map[string]ci.Evidence, error) {
 	endings, err := t.endings(subject)
@@ -38,7 +53,7 @@ func (t *tx) evidence(subject ci.Subject, runs []*ci.Run) (map[string]ci.Evidenc
 		if err != nil {
 			return nil, err
 		}
-		if all[r.ID] = (ci.Evidence{Reversed: reversed}); r.Report != nil && len(r.Report.ComparableFailures()) > 0 {
+		if all[r.ID] = (ci.Evidence{Reversed: reversed}); isComparable(r) {
 			failed = append(failed, r)
 		}
 	}

@@ -106,6 +106,38 @@ func TestAFixOnTheBaseWakesTheSummariesOfEveryVariant(t *testing.T) {
 	})
 }
 
+func TestOnlyThreadsWithFailuresWaitTheirTurn(t *testing.T) {
+	onTimeline(t, func(l *timeline) {
+		passed, failed := l.add(pull(1, "ann"), nil), l.add(pull(2, "bob"), failing("a"))
+		testenv.OK(l.t, l.store.comparing.Acquire(l.t.Context(), 1))
+		testenv.Must(l.store.Thread(l.t.Context(), passed.state.Subject))(l.t)
+
+		impatient, cancel := context.WithTimeout(l.t.Context(), 100*time.Millisecond)
+		defer cancel()
+		_, err := l.store.Thread(impatient, failed.state.Subject)
+		same(l.t, true, err != nil)
+
+		l.store.comparing.Release(1)
+		for range 2 {
+			same(l.t, 1, len(testenv.Must(l.store.Thread(l.t.Context(), failed.state.Subject))(l.t).Evidence[failed.ID].Failures))
+		}
+	})
+}
+
+func TestEachVariantHasItsLatestResultOnABranch(t *testing.T) {
+	onTimeline(t, func(l *timeline) {
+		for i, variant := range []string{"a", "b", "c", "b", "a"} {
+			l.add(master(fmt.Sprint("head", i)), nil, func(r *ci.Run) { r.Variant = variant })
+		}
+		l.add(pull(1, "ann"), nil, func(r *ci.Run) { r.Variant = "c" })
+		var got []string
+		for _, r := range testenv.Must(l.store.LatestResults(l.t.Context(), "a/b", "master"))(l.t) {
+			got = append(got, r.Variant+" "+r.SHA)
+		}
+		same(l.t, []string{"c head2", "b head3", "a head4"}, got)
+	})
+}
+
 func TestFlakyNeedsProofFromAnotherAuthor(t *testing.T) {
 	onTimeline(t, func(l *timeline) {
 		first := l.add(pull(1, "Ann"), failing("a"))

@@ -50,17 +50,14 @@ func (s *Store) LatestResults(ctx context.Context, repository, branch string) (r
 	return runs, err
 }
 
-// latestResults reads each variant's latest result on a branch, but skips runs whose outcome equals except. It makes
-// one index lookup for each variant, and so never reads older runs.
-func (t *tx) latestResults(repository, branch string, except build.Outcome) (latest []*subjectRun, err error) {
-	const results = subjectRuns + `WHERE scope = $1 AND result <> '' AND result <> $2`
+// latestResults reads each variant's latest result on a branch, but skips runs whose outcome equals except. The query
+// steps from one variant to the next with one index lookup each, and so never reads older runs.
+func (t *tx) latestResults(repository, branch string, except build.Outcome) ([]*subjectRun, error) {
+	const results = `SELECT id FROM runs WHERE scope = $1 AND result <> '' AND result <> $2`
 	const last = ` ORDER BY variant DESC, asked_at DESC LIMIT 1`
-	next, err := list(t, subjectRunColumns, results+last, scope(repository, branch), string(except))
-	for err == nil && len(next) > 0 {
-		latest = append(latest, next[0])
-		next, err = list(t, subjectRunColumns, results+` AND variant < $3`+last, scope(repository, branch), string(except), next[0].Variant)
-	}
-	return latest, err
+	return list(t, subjectRunColumns, `WITH RECURSIVE latest (run) AS (SELECT (`+results+last+`)
+			UNION ALL SELECT (`+results+` AND variant < previous.variant`+last+`) FROM latest JOIN runs previous ON previous.id = latest.run)
+		`+subjectRuns+`WHERE runs.id IN (SELECT run FROM latest) ORDER BY variant DESC`, scope(repository, branch), string(except))
 }
 
 // History is the runs on some of the heads that a subject has had.

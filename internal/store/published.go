@@ -127,9 +127,6 @@ func (s *Store) Thread(ctx context.Context, subject ci.Subject) (thread Thread, 
 				return err
 			}
 		}
-		if thread.Evidence, err = t.evidence(subject, thread.State.Runs); err != nil {
-			return err
-		}
 		if thread.Answered, err = t.comments(subject, ci.Answered, ci.Answered); err != nil {
 			return err
 		}
@@ -139,6 +136,9 @@ func (s *Store) Thread(ctx context.Context, subject ci.Subject) (thread Thread, 
 		}
 		return err
 	})
+	if err == nil {
+		thread.Evidence, err = s.evidenceInTurn(ctx, subject, thread.State.Runs)
+	}
 	return thread, err
 }
 

@@ -14,6 +14,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 )
 
 const (
@@ -36,6 +38,8 @@ type Store struct {
 	// wakeups tells this process's workers of each kind that a work row may be due.
 	wakeups   map[Kind]chan struct{}
 	writeTest writeTest
+	// comparing is held while a thread's failures are compared with other runs.
+	comparing *semaphore.Weighted
 }
 
 // dialect holds what differs between the two databases.
@@ -74,7 +78,7 @@ func connect(ctx context.Context, database string, readOnly bool) (s *Store, err
 	if err != nil {
 		return nil, err
 	}
-	s.wakeups = map[Kind]chan struct{}{}
+	s.wakeups, s.comparing = map[Kind]chan struct{}{}, semaphore.NewWeighted(1)
 	for _, kind := range Kinds {
 		s.wakeups[kind] = make(chan struct{}, 1)
 	}
