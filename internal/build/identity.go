@@ -22,9 +22,12 @@ func (d *Driver) identify(found []Snapshot, searched bool) (Snapshot, bool) {
 	case Sending:
 		signs = []func(Snapshot) bool{d.answersRequest, d.lostAValue}
 	case Queued:
-		signs = []func(Snapshot) bool{d.hasQueueID, d.wasAltered}
+		// Without an ID, what seems altered may be another request's build. So a search first looks for an exact match.
+		signs = []func(Snapshot) bool{d.hasQueueID}
 		if searched {
-			signs = append(signs, d.wasRenumbered)
+			signs = append(signs, d.wasRenumbered, d.wasAltered, d.wasRenumberedAndAltered)
+		} else if b.HasOwnID() {
+			signs = append(signs, d.wasAltered)
 		}
 	}
 	for _, sign := range signs {
@@ -58,7 +61,12 @@ func (d *Driver) wasRenumbered(s Snapshot) bool {
 	if b.SentAt.IsZero() { // Jenkins had queued it by itself
 		return s.Number != 0 && (s.Automatic || len(b.Parameters) > 0) && s.Carries(b.Parameters) && !d.IsTaken(s)
 	}
-	return s.Number != 0 && (d.answersRequest(s) || d.lostAValue(s))
+	return s.Number != 0 && d.answersRequest(s)
+}
+
+// wasRenumberedAndAltered recognises a build whose queue id and parameters have both changed.
+func (d *Driver) wasRenumberedAndAltered(s Snapshot) bool {
+	return !d.Build.SentAt.IsZero() && s.Number != 0 && d.lostAValue(s)
 }
 
 // wasAltered recognises a build that has the right queue id, but other parameter values than were sent. Unless
@@ -103,7 +111,7 @@ func (d *Driver) IsTaken(s Snapshot) bool {
 
 // follows reports whether s, which is of the build's job, has the build's number or queue id.
 func (b *Build) follows(s Snapshot) bool {
-	return b.Number != 0 && b.Number == s.Number || b.Phase == Queued && b.QueueID == s.QueueID
+	return b.Number != 0 && b.Number == s.Number || b.Phase == Queued && b.QueueID == s.QueueID && !b.isLookalike(s)
 }
 
 // MayBeQueued reports whether the build may have an item in the queue, into which Jenkins would merge an equal request.

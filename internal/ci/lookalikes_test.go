@@ -151,3 +151,38 @@ func TestDefaultsAreReadOnlyWhereThereCanBeALookalike(t *testing.T) {
 		want(t, "reads of the defaults in a job with "+name, s.count("read defaults"), 0)
 	}
 }
+
+func TestARenumberedBuildIsFoundThoughItHasTheQueueIDOfAnotherVariant(t *testing.T) {
+	s := newStory(t, twoVariantsInOneJob)
+	s.declares("HEAD_SHA", "SANITIZER")
+	s.jenkins.machinesBusy = true
+	asan, unit := s.open().build("asan"), s.build("unit")
+	asan.begin()
+	asan.shown.QueueID, unit.deleted = unit.shown.QueueID, true // as after a crash
+	asan.changed()
+	s.wait(time.Second)
+	s.wantRun("asan", building)
+}
+
+func TestARenumberedBuildIsPreferredToOneThatSeemsAltered(t *testing.T) {
+	for name, takesQueueID := range map[string]bool{"with its queue id": true, "with another": false} {
+		t.Run(name, func(t *testing.T) {
+			s := newStory(t, manual+twoVariantsInOneJob)
+			s.declares("HEAD_SHA", "SANITIZER")
+			s.jenkins.machinesBusy = true
+			s.open().say("author", "@bot run ci [asan]")
+			own, other := s.build("asan"), s.jenkinsBuilds("unit", forAnotherPull, withParameter("SANITIZER", ""))
+			other.begin()
+			own.begin()
+			if takesQueueID {
+				other.shown.QueueID = own.shown.QueueID
+			}
+			own.shown.QueueID = 200
+			own.changed()
+			s.wait(time.Minute)
+			other.wantState(running)
+			own.end("SUCCESS")
+			s.wantStatus("asan", success)
+		})
+	}
+}

@@ -145,6 +145,7 @@ func (s *story) list(job string, wanted func(build.Snapshot) bool) []build.Snaps
 			started = append(started, b.shown)
 		}
 	}
+	slices.SortStableFunc(started, func(a, b build.Snapshot) int { return a.Number - b.Number })
 	return append(started, queued...)
 }
 
