@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"net/http"
+	"strings"
 	"syscall"
 	"testing"
 )
@@ -42,8 +44,18 @@ func TestANewPhraseIsNotObeyedInOlderComments(t *testing.T) {
 	awaitNextSecond(t)
 
 	w.config = writeFile(t, "jobs.yaml", header+oneJob+"  phrases: {test this please: run ci}\n")
-	w.start()
-	pr.say("committer", "@bot merge "+pr.sha())
+	// The first round of the catch-up finds the request to merge, and is then held up until ci-bot has tried to merge.
+	pr.comment("committer", "@bot merge "+pr.sha())
+	tried := make(chan struct{})
+	w.toGitHub.breaks("GET", "/pulls/comments", 1, func(rw http.ResponseWriter, r *http.Request, service http.Handler) {
+		holds(r, tried)
+		service.ServeHTTP(rw, r)
+	})
+	second := w.start()
+	await(t, "a try to merge", func() bool {
+		return strings.Contains(second.log.String(), "a call failed") || w.github.PR(pr.number).Merged
+	})
+	close(tried)
 	await(t, "a merge or a second build", func() bool { return w.github.PR(pr.number).Merged || len(w.jenkins.Builds()) > 1 })
 	w.awaitBuilds(1)
 }
